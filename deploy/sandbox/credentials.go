@@ -1,0 +1,58 @@
+package sandbox
+
+import (
+	"crypto/rand"
+	"crypto/rsa"
+	"errors"
+	"fmt"
+	"os"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"k8s.io/client-go/util/cert"
+	"k8s.io/client-go/util/keyutil"
+)
+
+// writeCredentials makes the cluster's keys, tokens and kubeconfigs, and returns the administrator's settings.
+func (s *Sandbox) writeCredentials(host string) (*rest.Config, error) {
+	certificate, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, []string{"localhost"})
+	if err != nil {
+		return nil, err
+	}
+	signer, err := rsa.GenerateKey(rand.Reader, 2048)
+	if err != nil {
+		return nil, err
+	}
+	signerPEM, err := keyutil.MarshalPrivateKeyToPEM(signer)
+	if err != nil {
+		return nil, err
+	}
+	admin, controllers := rand.Text(), rand.Text()
+	tokens := fmt.Sprintf("%s,admin,admin,system:masters\n%s,system:kube-controller-manager,controllers,system:masters\n",
+		admin, controllers)
+
+	kubeconfig := func(token string) clientcmdapi.Config {
+		return clientcmdapi.Config{
+			Clusters:       map[string]*clientcmdapi.Cluster{"sandbox": {Server: host, CertificateAuthorityData: certificate}},
+			AuthInfos:      map[string]*clientcmdapi.AuthInfo{"sandbox": {Token: token}},
+			Contexts:       map[string]*clientcmdapi.Context{"sandbox": {Cluster: "sandbox", AuthInfo: "sandbox"}},
+			CurrentContext: "sandbox",
+		}
+	}
+	config := &rest.Config{
+		Host:            host,
+		BearerToken:     admin,
+		TLSClientConfig: rest.TLSClientConfig{CAData: certificate},
+		QPS:             -1,
+		WarningHandler:  rest.NoWarnings{},
+	}
+	return config, errors.Join(
+		os.WriteFile(s.path("tls.crt"), certificate, 0o600),
+		os.WriteFile(s.path("tls.key"), key, 0o600),
+		os.WriteFile(s.path("service-account.key"), signerPEM, 0o600),
+		os.WriteFile(s.path("tokens.csv"), []byte(tokens), 0o600),
+		clientcmd.WriteToFile(kubeconfig(admin), s.Kubeconfig()),
+		clientcmd.WriteToFile(kubeconfig(controllers), s.path("controllers.kubeconfig")),
+	)
+}

@@ -1,0 +1,128 @@
+// Package sandbox runs a real Kubernetes control plane and a real Postgres on loopback, for the demo, the tests and
+// the benchmark. There is no kubelet and no scheduler, so pods stay Pending.
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/client-go/rest"
+)
+
+// Options selects what a sandbox runs. The zero value runs everything, tuned for tests.
+type Options struct {
+	// NoCluster leaves out etcd, the API server and the controller manager.
+	NoCluster bool
+	// NoPostgres leaves out Postgres.
+	NoPostgres bool
+	// DefaultCollectorRate keeps the controller manager's own request rate instead of 500 a second.
+	DefaultCollectorRate bool
+	// DurablePostgres keeps fsync on.
+	DurablePostgres bool
+	// AuditLog makes the API server log every write, at the Metadata level, to AuditLogPath.
+	AuditLog bool
+}
+
+// Sandbox is a set of running servers. They end with Stop, or with this process however it ends.
+type Sandbox struct {
+	bin, dir string
+	ports    portSet
+	janitor  *deathWatch
+	stop     sync.Once
+
+	etcd, apiServer, controllers, postgres *server
+
+	config           *rest.Config
+	postgresPort     int
+	postgresPassword string
+}
+
+// Start installs the binaries if need be, starts the servers, and returns once Postgres answers and the garbage
+// collector has collected an object. The context bounds only the start.
+func Start(ctx context.Context, opts Options) (*Sandbox, error) {
+	bin, err := binaries(ctx)
+	if err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp("", "cascade-sandbox-")
+	if err != nil {
+		return nil, err
+	}
+	s := &Sandbox{bin: bin, dir: dir}
+	if err := s.start(ctx, opts); err != nil {
+		s.Stop()
+		return nil, fmt.Errorf("start the sandbox: %w", err)
+	}
+	return s, nil
+}
+
+func (s *Sandbox) start(ctx context.Context, opts Options) (err error) {
+	// The pause lets the servers, which are dying at the same moment, finish writing.
+	if s.janitor, err = onDeath(`sleep 2; rm -rf -- "$1"`, s.dir); err != nil {
+		return err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	if !opts.NoCluster {
+		group.Go(func() error { return s.startCluster(ctx, opts) })
+	}
+	if !opts.NoPostgres {
+		group.Go(func() error { return s.createPostgres(ctx, opts) })
+	}
+	return group.Wait()
+}
+
+// Stop ends every server and removes their data. It is safe to call twice.
+func (s *Sandbox) Stop() {
+	s.stop.Do(func() {
+		for _, srv := range []*server{s.controllers, s.apiServer, s.etcd, s.postgres} {
+			srv.stop()
+		}
+		s.ports.release()
+		_ = os.RemoveAll(s.dir) // What is left lies in the temporary folder.
+		s.janitor.cancel()
+	})
+}
+
+// Config returns an administrator's client settings, with no rate limit and no printed warnings. It is nil under
+// NoCluster.
+func (s *Sandbox) Config() *rest.Config {
+	if s.config == nil {
+		return nil
+	}
+	return rest.CopyConfig(s.config)
+}
+
+// Kubeconfig returns the path of an administrator's kubeconfig. Its one context is named "sandbox".
+func (s *Sandbox) Kubeconfig() string { return s.path("kubeconfig") }
+
+// AuditLogPath returns the file that Options.AuditLog writes, one JSON event a line.
+func (s *Sandbox) AuditLogPath() string { return s.path("audit.log") }
+
+// Bin returns the path of one of the sandbox's programs, such as kubectl, helm, pg_dump or docker-compose.
+func (s *Sandbox) Bin(name string) string { return filepath.Join(s.bin, name) }
+
+// StopControllers kills the controller manager, and with it the garbage collector.
+func (s *Sandbox) StopControllers() { s.controllers.stop() }
+
+// StartControllers undoes StopControllers, and returns once the garbage collector works.
+func (s *Sandbox) StartControllers(ctx context.Context) error { return s.controllers.start(ctx) }
+
+// StopAPIServer kills the API server. Its data stays in etcd.
+func (s *Sandbox) StopAPIServer() { s.apiServer.stop() }
+
+// StartAPIServer undoes StopAPIServer on the same port, and returns once the server is ready.
+func (s *Sandbox) StartAPIServer(ctx context.Context) error { return s.apiServer.start(ctx) }
+
+// StopPostgres shuts Postgres down, cutting every connection.
+func (s *Sandbox) StopPostgres() { s.postgres.stop() }
+
+// StartPostgres undoes StopPostgres with the same port and data, and returns once it answers.
+func (s *Sandbox) StartPostgres(ctx context.Context) error { return s.postgres.start(ctx) }
+
+func (s *Sandbox) path(name ...string) string {
+	return filepath.Join(append([]string{s.dir}, name...)...)
+}

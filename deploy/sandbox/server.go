@@ -1,0 +1,130 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"syscall"
+	"time"
+)
+
+const (
+	startTimeout = 5 * time.Minute
+	stopTimeout  = time.Minute
+	pollInterval = 100 * time.Millisecond
+)
+
+// account is a user to run a program as.
+type account struct{ uid, gid uint32 }
+
+// server is a program that can be stopped and started again.
+type server struct {
+	program string
+	args    []string
+	env     []string
+	dir     string   // Its working folder, which also takes its log.
+	user    *account // Nil for the present user.
+	signal  syscall.Signal
+	ready   func(context.Context) error
+
+	mu      sync.Mutex
+	process *os.Process
+	exited  chan struct{}
+}
+
+// start runs the program, unless it is running, and waits until it is ready.
+func (s *server) start(ctx context.Context) error {
+	if s == nil {
+		return errors.New("the sandbox's options leave this server out")
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.process == nil {
+		if err := s.spawn(); err != nil {
+			return err
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	for {
+		err := s.ready(ctx)
+		if err == nil {
+			return nil
+		}
+		select {
+		case <-s.exited:
+			s.process = nil
+			return fmt.Errorf("%s exited; its log ends:\n%s", s.program, s.logTail())
+		case <-ctx.Done():
+			return fmt.Errorf("%s is not ready (%w): %w; its log ends:\n%s", s.program, ctx.Err(), err, s.logTail())
+		case <-time.After(pollInterval):
+		}
+	}
+}
+
+func (s *server) spawn() error {
+	log, err := os.OpenFile(s.logPath(), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	cmd := exec.Command(s.program, s.args...) //nolint:noctx // It outlives the context of its start.
+	cmd.Dir, cmd.Stdout, cmd.Stderr = s.dir, log, log
+	// The user's own ETCD_*, PG* and proxy settings must not reach it.
+	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "LC_ALL=C"}, s.env...)
+	cmd.SysProcAttr = processAttributes(s.user)
+
+	started, exited := make(chan error), make(chan struct{})
+	go func() {
+		// Linux sends the parent-death signal when the forking thread ends, so that thread is kept until the exit.
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		defer close(exited)
+		watch, err := startTied(cmd, s.signal)
+		started <- err
+		if err == nil {
+			_ = cmd.Wait() // The log says why it ended.
+			watch.cancel()
+		}
+	}()
+	if err := <-started; err != nil {
+		return err
+	}
+	s.process, s.exited = cmd.Process, exited
+	return nil
+}
+
+// stop ends the program, if it runs, and waits for that.
+func (s *server) stop() {
+	if s == nil {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.process == nil {
+		return
+	}
+	_ = s.process.Signal(s.signal) // It may have exited by itself.
+	select {
+	case <-s.exited:
+	case <-time.After(stopTimeout):
+		_ = s.process.Kill()
+		<-s.exited
+	}
+	s.process = nil
+}
+
+func (s *server) logPath() string { return filepath.Join(s.dir, filepath.Base(s.program)+".log") }
+
+func (s *server) logTail() string {
+	log, err := os.ReadFile(s.logPath())
+	if err != nil {
+		return err.Error()
+	}
+	return string(log[max(0, len(log)-2000):])
+}
