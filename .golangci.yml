@@ -1,0 +1,105 @@
+version: "2"
+
+run:
+  timeout: 20m
+
+linters:
+  default: none
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errcheck
+    - errorlint
+    - gocheckcompilerdirectives
+    - gocritic
+    - govet
+    - ineffassign
+    - misspell
+    - nilnesserr
+    - nolintlint
+    - revive
+    - rowserrcheck
+    - sloglint
+    - staticcheck
+    - unconvert
+    - unused
+    - usestdlibvars
+    - wastedassign
+  settings:
+    depguard:
+      # Imports point one way: cmd > api > service > store. Tests may reach further, to start what they need.
+      rules:
+        api:
+          files: ["**/api/**", "!$test"]
+          deny:
+            - {pkg: github.com/cascade/cascade/cmd, desc: imports point from cmd to api}
+        service:
+          files: ["**/service/**", "!$test"]
+          deny:
+            - {pkg: github.com/cascade/cascade/cmd, desc: imports point from cmd to service}
+            - {pkg: github.com/cascade/cascade/api, desc: imports point from api to service}
+            - {pkg: github.com/gin-gonic, desc: HTTP handling belongs in api}
+        store:
+          files: ["**/store/**", "**/migrations/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/cascade/cascade/migrations
+            - github.com/cascade/cascade/store
+            - github.com/cascade/cascade/service/deletion
+            - github.com/cascade/cascade/service/ledger
+          deny:
+            - {pkg: github.com/cascade/cascade, desc: the store imports only the two leaves of service}
+        storage-libraries:
+          files: ["**/cmd/**", "**/api/**", "**/service/**", "!$test"]
+          deny:
+            - {pkg: gorm.io, desc: all of gorm is in store}
+            - {pkg: github.com/riverqueue, desc: all of River is in store}
+        client:
+          files: ["**/api/client/**", "**/service/deletion/**", "**/service/ledger/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/cascade/cascade/service/deletion
+            - github.com/cascade/cascade/service/ledger
+          deny:
+            - {pkg: github.com/cascade/cascade, desc: "the client and the leaves bring no gin, gorm or River with them"}
+            - {pkg: github.com/gin-gonic, desc: the client and the leaves bring no gin with them}
+        sandbox:
+          files: ["**/cmd/cascade/**", "**/api/**", "**/service/**", "**/store/**", "!$test", "!**/*test/*.go"]
+          deny:
+            - {pkg: github.com/cascade/cascade/deploy, desc: the sandbox is no part of the product}
+    errcheck:
+      exclude-functions:
+        - (*github.com/jackc/pgx/v5.Conn).Close
+    revive:
+      rules:
+        - name: context-as-argument
+          arguments: [{allowTypesBefore: "*testing.T,testing.TB"}]
+        - name: error-naming
+        - name: error-return
+        - name: exported
+          arguments: [disableStutteringCheck]
+        - name: file-length-limit
+          arguments: [{max: 450}]
+        - name: indent-error-flow
+        - name: package-comments
+        - name: receiver-naming
+        - name: superfluous-else
+        - name: var-declaration
+  exclusions:
+    presets:
+      - std-error-handling
+
+formatters:
+  enable:
+    - gofmt
+    - goimports
+  settings:
+    goimports:
+      local-prefixes:
+        - github.com/cascade/cascade
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
