@@ -1,0 +1,69 @@
+package deletion
+
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// AuditRow is one object's latest result in one deletion, with who asked, who approved and why.
+type AuditRow struct {
+	Result
+	DeletionID string `json:"deletionId"`
+	Cluster    string `json:"cluster"`
+	Requester  Caller `json:"requester"`
+	ApprovedBy string `json:"approvedBy,omitempty"`
+	// The request's reason.
+	Reason string `json:"reason"`
+	// The UIDs of the objects whose deletion caused this.
+	Via []types.UID `json:"via" swaggertype:"array,string"`
+	// The audit log entry that holds this result.
+	EntryIndex int64 `json:"entryIndex"`
+} //	@name	AuditRow
+
+// Export records that an auditor exported rows.
+type Export struct {
+	Actor  Caller `json:"actor"`
+	Filter Filter `json:"filter"`
+	Format string `json:"format"`
+	// The rows are those of the log's first treeSize entries.
+	TreeSize int64 `json:"treeSize"`
+}
+
+// Entry is one entry of the audit log.
+type Entry struct {
+	Index int64 `json:"index"`
+	// The exact bytes that were hashed, in base64.
+	Data []byte `json:"data" swaggertype:"string" format:"byte"`
+} //	@name	Entry
+
+// Receipt proves offline that a deletion's entries are in the signed log.
+type Receipt struct {
+	DeletionID string         `json:"deletionId"`
+	Entries    []ReceiptEntry `json:"entries"`
+	// The signed head of the log, in the C2SP tlog-checkpoint format.
+	Checkpoint string `json:"checkpoint"`
+} //	@name	Receipt
+
+// ReceiptEntry is an entry with its RFC 6962 inclusion proof.
+type ReceiptEntry struct {
+	Entry
+	// Hashes in base64.
+	Proof []string `json:"proof"`
+} //	@name	ReceiptEntry
+
+// ConsistencyProof shows that the log at size to extends the log at size from.
+type ConsistencyProof struct {
+	From int64 `json:"from"`
+	To   int64 `json:"to"`
+	// Hashes in base64.
+	Proof []string `json:"proof"`
+} //	@name	ConsistencyProof
+
+// Key is a public key that signs, or once signed, the log's checkpoints.
+type Key struct {
+	// A verifier key in the signed-note format.
+	Key       string     `json:"key"`
+	CreatedAt time.Time  `json:"createdAt" format:"date-time"`
+	RetiredAt *time.Time `json:"retiredAt,omitempty" format:"date-time"`
+} //	@name	Key

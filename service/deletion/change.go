@@ -1,0 +1,123 @@
+package deletion
+
+import "time"
+
+// Change is one step in a record's history, and the content of one audit log entry.
+//
+// A record is nothing but its changes applied in order, which is how verification checks the tables against the log.
+// Parts that are absent leave the record as it was.
+type Change struct {
+	Type       ChangeType `json:"type" swaggertype:"string"`
+	At         time.Time  `json:"at" format:"date-time"`
+	DeletionID string     `json:"deletionId,omitempty"`
+
+	Origin *Origin `json:"origin,omitempty"`
+	// The plan without its items, which follow in Planned changes.
+	Plan  *Plan  `json:"plan,omitempty"`
+	Items []Item `json:"items,omitempty"`
+	Sight *Sight `json:"sight,omitempty"`
+
+	Action *Action  `json:"action,omitempty"`
+	State  State    `json:"state,omitempty"`
+	Error  *Failure `json:"error,omitempty"`
+
+	// Each replaces any earlier result for its object.
+	Results []Result `json:"results,omitempty"`
+	// The counts after this change. The store fills it in.
+	Summary *ResultSummary `json:"summary,omitempty"`
+	// Nil leaves the blockers as they were; empty clears them.
+	Blockers []Blocker `json:"blockers,omitzero"`
+
+	Snapshots *Snapshots `json:"snapshots,omitempty"`
+	// The SHA-256 of each encrypted snapshot chunk.
+	SnapshotDigests []string `json:"snapshotDigests,omitempty"`
+
+	// These three are history only: they alter no record.
+	Denial      *Denial      `json:"denial,omitempty"`
+	Restoration *Restoration `json:"restoration,omitempty"`
+	Export      *Export      `json:"export,omitempty"`
+}
+
+// ChangeType says what a change is chiefly about.
+type ChangeType string
+
+// The types of change.
+const (
+	ChangeRequested ChangeType = "Requested"
+	ChangePlanned   ChangeType = "Planned"
+	ChangeState     ChangeType = "StateChanged"
+	ChangeAction    ChangeType = "Action"
+	ChangeDenied    ChangeType = "ActionDenied"
+	ChangeProgress  ChangeType = "Progress"
+	ChangeSnapshots ChangeType = "Snapshots"
+	ChangeRestored  ChangeType = "Restored"
+	ChangeExported  ChangeType = "Exported"
+)
+
+// Denial is an action that was attempted on a deletion and refused.
+type Denial struct {
+	Action Action  `json:"action"`
+	Error  Failure `json:"error"`
+} //	@name	Denial
+
+// Apply brings the record, all but its items and results, up to date with a change.
+func (d *Deletion) Apply(c Change) {
+	d.ID = c.DeletionID
+	if c.Origin != nil {
+		d.Origin = *c.Origin
+	}
+	if c.Plan != nil {
+		d.Plan = *c.Plan
+	}
+	if c.Sight != nil {
+		d.Sight = *c.Sight
+	}
+	if c.Action != nil {
+		d.Actions = append(d.Actions, *c.Action)
+	}
+	if c.Error != nil {
+		d.Error = c.Error
+	}
+	if c.Summary != nil {
+		d.Results.Summary = *c.Summary
+	}
+	if c.Blockers != nil {
+		d.Blockers = c.Blockers
+	}
+	if c.Snapshots != nil {
+		d.Snapshots = *c.Snapshots
+	}
+	if c.State != "" {
+		d.enter(c.State, c.At)
+	}
+	d.Actions, d.Blockers = nonNil(d.Actions), nonNil(d.Blockers)
+	d.Plan.Items, d.Results.Items = nonNil(d.Plan.Items), nonNil(d.Results.Items)
+}
+
+func (d *Deletion) enter(state State, at time.Time) {
+	d.State, d.Done = state, state.Done()
+	if state == StateRunning && d.StartedAt == nil {
+		d.StartedAt = &at
+	}
+	if d.Done {
+		d.FinishedAt = &at
+	}
+}
+
+// Event is one step of a deletion as its event stream shows it.
+type Event struct {
+	// The index of the audit log entry behind it, and the value for Last-Event-ID. Absent for a saved plan.
+	ID         string     `json:"id,omitempty"`
+	Type       ChangeType `json:"type" swaggertype:"string"`
+	At         time.Time  `json:"at" format:"date-time"`
+	DeletionID string     `json:"deletionId"`
+	// State, done, summary and blockers are as they stood after this step.
+	State    State         `json:"state"`
+	Done     bool          `json:"done"`
+	Summary  ResultSummary `json:"summary"`
+	Blockers []Blocker     `json:"blockers"`
+	// The results that this step added or replaced.
+	Results []Result `json:"results"`
+	Action  *Action  `json:"action,omitempty"`
+	Error   *Failure `json:"error,omitempty"`
+} //	@name	Event

@@ -1,0 +1,140 @@
+package deletion
+
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Deletion is the record of one request, from its plan to its results.
+type Deletion struct {
+	ID    string `json:"id"`
+	State State  `json:"state"`
+	// The state is final. Only Succeeded means gone.
+	Done bool `json:"done"`
+	Origin
+	// When it was cleared to run.
+	StartedAt  *time.Time `json:"startedAt,omitempty" format:"date-time"`
+	FinishedAt *time.Time `json:"finishedAt,omitempty" format:"date-time"`
+	Actions    []Action   `json:"actions"`
+	Plan       Plan       `json:"plan"`
+	Results    Results    `json:"results"`
+	// The root causes of waiting, at most 1,000.
+	Blockers  []Blocker `json:"blockers"`
+	Snapshots Snapshots `json:"snapshots"`
+	// Why it was Refused or Failed. While it still runs: why writes have stopped.
+	Error *Failure `json:"error,omitempty"`
+
+	// Sight is what the requester may see of it.
+	Sight Sight `json:"-"`
+} //	@name	Deletion
+
+// Origin says who asked for what, and when.
+type Origin struct {
+	Cluster   string `json:"cluster"`
+	Requester Caller `json:"requester"`
+	// As accepted, with defaults filled in.
+	Request   Request   `json:"request"`
+	CreatedAt time.Time `json:"createdAt" format:"date-time"`
+	// The deletion that this one replays.
+	ReplayOf string `json:"replayOf,omitempty"`
+} //	@name	Origin
+
+// LastAction returns the latest action of a type, or nil.
+func (d *Deletion) LastAction(of ActionType) *Action {
+	for i := len(d.Actions) - 1; i >= 0; i-- {
+		if d.Actions[i].Type == of {
+			return &d.Actions[i]
+		}
+	}
+	return nil
+}
+
+// State is where a deletion stands.
+type State string //	@name	State
+
+// The states. The set is closed.
+const (
+	StatePlanned          State = "Planned"
+	StateAwaitingApproval State = "AwaitingApproval"
+	StateRunning          State = "Running"
+	StateBlocked          State = "Blocked"
+	StateSucceeded        State = "Succeeded"
+	StateFailed           State = "Failed"
+	StateCancelled        State = "Cancelled"
+	StateRefused          State = "Refused"
+)
+
+// States lists every state.
+var States = []State{
+	StatePlanned, StateAwaitingApproval, StateRunning, StateBlocked, StateSucceeded, StateFailed, StateCancelled, StateRefused,
+}
+
+// Done reports whether the state is final.
+func (s State) Done() bool {
+	return s == StateSucceeded || s == StateFailed || s == StateCancelled || s == StateRefused
+}
+
+// Active reports whether the deletion is being carried out or watched.
+func (s State) Active() bool { return s == StateRunning || s == StateBlocked }
+
+// Action is something that a person did to a deletion.
+type Action struct {
+	// Execute, Approve, Reject, Cancel, Unblock, Replay, Restore or EraseSnapshots.
+	Type  ActionType `json:"type" swaggertype:"string"`
+	Actor string     `json:"actor"`
+	// The delegate that called on the actor's behalf.
+	Client     string    `json:"client,omitempty"`
+	SourceIP   string    `json:"sourceIP,omitempty"`
+	At         time.Time `json:"at" format:"date-time"`
+	Reason     string    `json:"reason,omitempty"`
+	PlanDigest string    `json:"planDigest,omitempty"`
+	// For Unblock: the object, and the finalizer to remove or that it is ended by force.
+	UID       types.UID `json:"uid,omitempty" swaggertype:"string"`
+	Finalizer string    `json:"finalizer,omitempty"`
+	Force     bool      `json:"force,omitempty"`
+} //	@name	Action
+
+// NewAction starts the record of what a caller does.
+func NewAction(of ActionType, by Caller, reason string, at time.Time) *Action {
+	return &Action{Type: of, Actor: by.User, Client: by.Client, SourceIP: by.SourceIP, At: at, Reason: reason}
+}
+
+// ActionType names an action.
+type ActionType string
+
+// The actions.
+const (
+	ActionExecute        ActionType = "Execute"
+	ActionApprove        ActionType = "Approve"
+	ActionReject         ActionType = "Reject"
+	ActionCancel         ActionType = "Cancel"
+	ActionUnblock        ActionType = "Unblock"
+	ActionReplay         ActionType = "Replay"
+	ActionRestore        ActionType = "Restore"
+	ActionEraseSnapshots ActionType = "EraseSnapshots"
+)
+
+// Snapshots says whether a restore is possible.
+type Snapshots struct {
+	// None, Pending, Kept, Erased or Expired.
+	State     SnapshotState `json:"state" swaggertype:"string"`
+	ExpiresAt *time.Time    `json:"expiresAt,omitempty" format:"date-time"`
+	// How many objects were kept: those that the requester could get.
+	Objects int `json:"objects,omitempty"`
+} //	@name	Snapshots
+
+// SnapshotState is where a deletion's snapshots stand.
+type SnapshotState string
+
+// The states of snapshots.
+const (
+	SnapshotsNone    SnapshotState = "None"
+	SnapshotsPending SnapshotState = "Pending"
+	SnapshotsKept    SnapshotState = "Kept"
+	SnapshotsErased  SnapshotState = "Erased"
+	SnapshotsExpired SnapshotState = "Expired"
+)
+
+// Now is the present time as records keep it: in UTC, to the microsecond that Postgres stores.
+func Now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }

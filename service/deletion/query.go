@@ -1,0 +1,63 @@
+package deletion
+
+import "time"
+
+// Page sizes of every list.
+const (
+	DefaultPageSize = 100
+	MaxPageSize     = 1000
+)
+
+// PageRequest asks for one page of a list. The zero value is the first page, of the default size.
+type PageRequest struct {
+	Limit int
+	Token string
+}
+
+// Page is one page of a list. An empty nextPageToken marks the last.
+type Page[T any] struct {
+	Items         []T    `json:"items"`
+	NextPageToken string `json:"nextPageToken"`
+} //	@name	Page
+
+// Filter narrows a list of deletions or of audit rows. Zero fields match everything, and all others must match.
+type Filter struct {
+	State    State  `json:"state,omitempty"`
+	User     string `json:"user,omitempty"`
+	Approver string `json:"approver,omitempty"`
+	Cluster  string `json:"cluster,omitempty"`
+	// Namespace, Kind and Name must match one and the same object. A Namespace matches its own name.
+	Namespace string `json:"namespace,omitempty"`
+	// Kind is compared without regard to letter case.
+	Kind   string            `json:"kind,omitempty"`
+	Name   string            `json:"name,omitempty"`
+	Labels map[string]string `json:"labels,omitempty"`
+	// Since is inclusive and Until exclusive. They apply to a deletion's createdAt, and to an audit row's at.
+	Since time.Time `json:"since,omitzero"`
+	Until time.Time `json:"until,omitzero"`
+	// UID and Outcome apply to audit rows only.
+	UID     string  `json:"uid,omitempty"`
+	Outcome Outcome `json:"outcome,omitempty"`
+}
+
+// ClusterInfo describes a configured cluster.
+type ClusterInfo struct {
+	Name    string `json:"name"`
+	Default bool   `json:"default"`
+	// The Kubernetes version, once it has answered.
+	Version   string      `json:"version"`
+	Reachable bool        `json:"reachable"`
+	Index     IndexHealth `json:"index"`
+} //	@name	ClusterInfo
+
+// IndexHealth describes the watched index of one cluster.
+type IndexHealth struct {
+	// Every kind has been listed once, or has failed.
+	Synced bool `json:"synced"`
+	// Synced, and every watch is running.
+	Healthy bool `json:"healthy"`
+	Kinds   int  `json:"kinds"`
+	Objects int  `json:"objects"`
+	// The kinds, as resource.group, that previews list live because their watch is down.
+	Unhealthy []string `json:"unhealthy"`
+} //	@name	IndexHealth

@@ -1,0 +1,144 @@
+package deletion
+
+import (
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// withheld replaces a whole message about a hidden object, since evidence can give a name away without stating it.
+const withheld = "Details are withheld, because you may not list this kind here."
+
+// Deletion returns the record as the requester may see it.
+func (l *Lens) Deletion(d Deletion) Deletion {
+	if l.all {
+		return d
+	}
+	d.Plan.Items = Each(d.Plan.Items, l.Item)
+	d.Plan.Warnings = Each(d.Plan.Warnings, l.Warning)
+	d.Results.Items = Each(d.Results.Items, l.Result)
+	d.Blockers = Each(d.Blockers, l.Blocker)
+	d.Error = l.Failure(d.Error)
+	return d
+}
+
+// Item redacts a plan item.
+func (l *Lens) Item(item Item) Item {
+	if l.all {
+		return item
+	}
+	item.Via = l.via(item.Via)
+	item.WaitsOn = Each(item.WaitsOn, func(wait Wait) Wait {
+		wait.Name, wait.Object = l.cause(wait.Name, wait.Object)
+		return wait
+	})
+	if l.Shows(item.Object) {
+		item.Message = l.Text(item.Message)
+		return item
+	}
+	item.Object, item.Message, item.Volume, item.Redacted = l.Object(item.Object), withheld, nil, true
+	return item
+}
+
+// Result redacts a result.
+func (l *Lens) Result(result Result) Result {
+	result.Status = l.status(result.Object, result.Status)
+	if !l.Shows(result.Object) {
+		result.Object, result.ReplacedBy, result.Volume, result.Redacted = l.Object(result.Object), "", nil, true
+	}
+	return result
+}
+
+// RestoreResult redacts a result of a restore.
+func (l *Lens) RestoreResult(result RestoreResult) RestoreResult {
+	result.Status = l.status(result.Object, result.Status)
+	if !l.Shows(result.Object) {
+		result.Object, result.NewUID, result.Redacted = l.Object(result.Object), "", true
+	}
+	return result
+}
+
+// Blocker redacts a blocker.
+func (l *Lens) Blocker(blocker Blocker) Blocker {
+	blocker.Name, blocker.Cause = l.cause(blocker.Name, blocker.Cause)
+	if l.Shows(blocker.Object) {
+		blocker.Message = l.Text(blocker.Message)
+		return blocker
+	}
+	blocker.Object, blocker.Message, blocker.Redacted = l.Object(blocker.Object), withheld, true
+	return blocker
+}
+
+// Warning redacts a warning.
+func (l *Lens) Warning(warning Warning) Warning {
+	warning.Message = l.textAbout(warning.Message, warning.Objects)
+	warning.Objects = Each(warning.Objects, l.Object)
+	return warning
+}
+
+// Failure redacts a record's error, which may be nil.
+func (l *Lens) Failure(failure *Failure) *Failure {
+	if failure == nil {
+		return nil
+	}
+	return &Failure{Code: failure.Code, Message: l.Text(failure.Message)}
+}
+
+// Error redacts an error and its evidence.
+func (l *Lens) Error(err Error) *Error {
+	err.Message = l.textAbout(err.Message, err.Objects)
+	err.Objects = Each(err.Objects, l.Object)
+	err.Warnings = Each(err.Warnings, l.Warning)
+	err.Diff = Each(err.Diff, func(diff Difference) Difference {
+		diff.Message = l.Text(diff.Message)
+		_, diff.Object = l.cause("", diff.Object)
+		return diff
+	})
+	return &err
+}
+
+// Event redacts an event.
+func (l *Lens) Event(event Event) Event {
+	event.Blockers = Each(event.Blockers, l.Blocker)
+	event.Results = Each(event.Results, l.Result)
+	event.Error = l.Failure(event.Error)
+	return event
+}
+
+func (l *Lens) cause(name string, object *ObjectRef) (string, *ObjectRef) {
+	if object == nil || l.Shows(*object) {
+		return name, object
+	}
+	return "", new(l.Object(*object))
+}
+
+func (l *Lens) status(object ObjectRef, status metav1.Status) metav1.Status {
+	if !l.Shows(object) {
+		return NewStatus(l.Object(object), status.Code, status.Reason, withheld)
+	}
+	status.Message = l.Text(status.Message)
+	return status
+}
+
+// textAbout is Text for a message that may quote the cluster, which names objects in forms of its own.
+func (l *Lens) textAbout(message string, objects []ObjectRef) string {
+	message = l.Text(message)
+	for _, object := range objects {
+		if object.Name == "" || l.Shows(object) {
+			continue
+		}
+		if strings.Contains(message, object.Name) || object.UID != "" && strings.Contains(message, string(object.UID)) {
+			return withheld
+		}
+	}
+	return message
+}
+
+// Each returns a new slice, never nil, of f applied to every element.
+func Each[T, U any](in []T, f func(T) U) []U {
+	out := make([]U, len(in))
+	for i, element := range in {
+		out[i] = f(element)
+	}
+	return out
+}

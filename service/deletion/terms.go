@@ -1,0 +1,108 @@
+package deletion
+
+// Fate is what becomes of an object once everything has settled.
+type Fate string //	@name	Fate
+
+// The fates. The set is closed.
+const (
+	FateDelete   Fate = "Delete"
+	FateOrphan   Fate = "Orphan"
+	FateKeep     Fate = "Keep"
+	FateLeftover Fate = "Leftover"
+)
+
+// Fates lists every fate.
+var Fates = []Fate{FateDelete, FateOrphan, FateKeep, FateLeftover}
+
+// Reason says why an object has its fate. Later releases may add reasons.
+type Reason string
+
+// Why an object is deleted.
+const (
+	ReasonTarget              Reason = "Target"
+	ReasonOwnerDeleted        Reason = "OwnerDeleted"
+	ReasonInNamespace         Reason = "InNamespace"
+	ReasonInstanceOfCRD       Reason = "InstanceOfCRD"
+	ReasonServiceEndpoints    Reason = "ServiceEndpoints"
+	ReasonServiceAccountToken Reason = "ServiceAccountToken"
+	ReasonOnNode              Reason = "OnNode"
+	ReasonVolumeReclaim       Reason = "VolumeReclaim"
+	ReasonInHelmRelease       Reason = "InHelmRelease"
+	ReasonSwept               Reason = "Swept"
+)
+
+// Why an object is orphaned or kept.
+const (
+	ReasonOwnerOrphans Reason = "OwnerOrphans"
+	ReasonOtherOwner   Reason = "OtherOwner"
+	ReasonOwnerKept    Reason = "OwnerKept"
+)
+
+// Why an object is left over.
+const (
+	ReasonReleased          Reason = "Released"
+	ReasonStatefulSetClaim  Reason = "StatefulSetClaim"
+	ReasonUnresolvableOwner Reason = "UnresolvableOwner"
+	ReasonStaleBinding      Reason = "StaleBinding"
+	ReasonLostBackend       Reason = "LostBackend"
+	ReasonHelmHook          Reason = "HelmHook"
+	ReasonRetainedVolume    Reason = "RetainedVolume"
+	ReasonHelmKept          Reason = "HelmKept"
+	ReasonHelmCRD           Reason = "HelmCRD"
+)
+
+// Sweepable lists the leftover reasons that a request may sweep. The others were kept on purpose.
+var Sweepable = []Reason{
+	ReasonReleased, ReasonStatefulSetClaim, ReasonUnresolvableOwner, ReasonStaleBinding, ReasonLostBackend, ReasonHelmHook,
+}
+
+// WaitType says what sort of thing holds up a deletion.
+type WaitType string
+
+// What a deletion can wait on.
+const (
+	WaitFinalizer        WaitType = "Finalizer"
+	WaitOwner            WaitType = "Owner"
+	WaitDependent        WaitType = "Dependent"
+	WaitKubelet          WaitType = "Kubelet"
+	WaitClaimUser        WaitType = "ClaimUser"
+	WaitAdmission        WaitType = "Admission"
+	WaitAPIService       WaitType = "APIService"
+	WaitGarbageCollector WaitType = "GarbageCollector"
+)
+
+// WarningCode names a kind of warning.
+type WarningCode string
+
+// The warnings.
+const (
+	WarnDataLoss         WarningCode = "DataLoss"
+	WarnBreaksCluster    WarningCode = "BreaksCluster"
+	WarnIncomplete       WarningCode = "Incomplete"
+	WarnInUse            WarningCode = "InUse"
+	WarnWillBeRecreated  WarningCode = "WillBeRecreated"
+	WarnManagedElsewhere WarningCode = "ManagedElsewhere"
+	WarnAdmissionDenied  WarningCode = "AdmissionDenied"
+	WarnNoMatch          WarningCode = "NoMatch"
+	// WarnAlreadyTerminating marks a target that gets no DELETE, since one would change the policy in force.
+	WarnAlreadyTerminating WarningCode = "AlreadyTerminating"
+	// WarnPolicyNotApplicable marks a plan that would lose a dependent under Orphan. It cannot be executed.
+	WarnPolicyNotApplicable WarningCode = "PolicyNotApplicable"
+	// WarnHooksNotRun marks a Helm release whose delete hooks Cascade does not run.
+	WarnHooksNotRun WarningCode = "HooksNotRun"
+)
+
+// Dangers lists the codes that can have danger severity, and so can be acknowledged.
+var Dangers = []WarningCode{WarnDataLoss, WarnBreaksCluster, WarnIncomplete}
+
+// Severity says whether a warning must be acknowledged.
+type Severity string
+
+// The severities.
+const (
+	SeverityWarning Severity = "warning"
+	SeverityDanger  Severity = "danger"
+)
+
+// ProtectLabel, set to "true", keeps an object out of every deletion.
+const ProtectLabel = "cascade/protect"

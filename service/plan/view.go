@@ -1,0 +1,66 @@
+package plan
+
+import (
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// View is all that the planner knows of a cluster.
+//
+// Slices come in no particular order, and neither they nor the objects may be modified. A live source learns what to
+// list from the calls that the planner makes, so a rule asks only for what it needs.
+type View interface {
+	// Resource resolves an owner reference's type as the garbage collector does: the version must be served.
+	Resource(apiVersion, kind string) (*Resource, bool)
+	// Find returns the object that now has this name, or nil.
+	Find(key Key) *Object
+	// Dependents returns the objects with an owner reference to this one's UID. For a namespaced owner they are those
+	// in its namespace and those in none.
+	Dependents(owner *Object) []*Object
+	// InNamespace returns every object in a namespace.
+	InNamespace(namespace string) []*Object
+	// OfKind returns the objects of a kind in a namespace, or in all when namespace is empty.
+	OfKind(kind schema.GroupKind, namespace string) []*Object
+	// Users returns the objects with a Use of this key.
+	Users(key Key) []*Object
+	// Unread returns the kinds and groups that could not be read.
+	Unread() []Unread
+}
+
+// Key is how one object's spec names another.
+type Key struct {
+	Kind      schema.GroupKind
+	Namespace string
+	Name      string
+}
+
+// Unread is a kind, or a whole API group version, that could not be read.
+type Unread struct {
+	// Resource is nil when the whole group version is down.
+	Resource     *Resource
+	GroupVersion schema.GroupVersion
+	Cause        string
+}
+
+// Resource is a kind as the cluster serves it, in its preferred version.
+type Resource struct {
+	schema.GroupVersionResource
+	Kind       string
+	Namespaced bool
+	// Deletable is set when it has the delete verb, and Collectable when it also has list and watch.
+	Deletable, Collectable bool
+	// Aggregated is set when an extension API server serves it. Such a server may ignore dryRun.
+	Aggregated bool
+}
+
+// GroupKind is the kind without its version.
+func (r *Resource) GroupKind() schema.GroupKind {
+	return schema.GroupKind{Group: r.Group, Kind: r.Kind}
+}
+
+// Owner is an owner reference.
+type Owner struct {
+	APIVersion, Kind, Name string
+	UID                    types.UID
+	Controller, Blocks     bool
+}
