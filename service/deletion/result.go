@@ -157,3 +157,14 @@ type Blocker struct {
 	Message  string     `json:"message"`
 	Redacted bool       `json:"redacted,omitempty"`
 } //	@name	Blocker
+
+// SkippedResults gives each target of a refused deletion its result.
+func SkippedResults(items []Item, message string, at time.Time) []Result {
+	var results []Result
+	for _, item := range items {
+		if item.Direct() {
+			results = append(results, NewResult(item, OutcomeSkipped, message, at))
+		}
+	}
+	return results
+}
