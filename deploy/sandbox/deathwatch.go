@@ -13,7 +13,6 @@ type deathWatch struct {
 
 // onDeath arranges for a shell script to run if this process ends before cancel.
 func onDeath(script string, args ...string) (*deathWatch, error) {
-	//nolint:noctx // It has to outlive every context.
 	cmd := exec.Command("/bin/sh", append([]string{"-c", "read -r _; " + script, "sh"}, args...)...)
 	cmd.SysProcAttr = processAttributes(nil)
 	pipe, err := cmd.StdinPipe()

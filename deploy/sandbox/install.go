@@ -64,7 +64,7 @@ func install(ctx context.Context, cache string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if err := os.MkdirAll(cache, 0o755); err != nil { //nolint:gosec // The user nobody runs programs from it.
+	if err := os.MkdirAll(cache, 0o755); err != nil { // The user nobody runs programs from it.
 		return "", err
 	}
 	// The test binaries of several packages arrive here at once.

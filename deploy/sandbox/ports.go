@@ -24,7 +24,7 @@ func (p *portSet) reserve() (int, error) {
 	loopback := net.IPv4(127, 0, 0, 1)
 	var last error
 	for range 200 {
-		port := firstPort + rand.IntN(portCount) //nolint:gosec // A port is no secret.
+		port := firstPort + rand.IntN(portCount)
 		lock, err := net.ListenUDP("udp4", &net.UDPAddr{IP: loopback, Port: port})
 		if err != nil {
 			last = err

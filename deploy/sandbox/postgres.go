@@ -74,7 +74,7 @@ func (s *Sandbox) giveToNobody(paths ...string) (*account, error) {
 			return nil, err
 		}
 	}
-	//nolint:gosec // Everything else in the folder is private; macOS numbers nobody -2, which has to wrap.
+	// Everything else in the folder is private; macOS numbers nobody -2, which has to wrap.
 	return &account{uid: uint32(uid), gid: uint32(gid)}, os.Chmod(s.dir, 0o711)
 }
 

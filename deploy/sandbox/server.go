@@ -73,7 +73,7 @@ func (s *server) spawn() error {
 		return err
 	}
 	defer log.Close()
-	cmd := exec.Command(s.program, s.args...) //nolint:noctx // It outlives the context of its start.
+	cmd := exec.Command(s.program, s.args...) // It outlives the context of its start.
 	cmd.Dir, cmd.Stdout, cmd.Stderr = s.dir, log, log
 	// The user's own ETCD_*, PG* and proxy settings must not reach it.
 	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "LC_ALL=C"}, s.env...)
