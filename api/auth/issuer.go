@@ -1,0 +1,103 @@
+package auth
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/golang-jwt/jwt/v5"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/cascade/cascade/service/deletion"
+)
+
+// issuerAlgorithms are those that Kubernetes accepts.
+var issuerAlgorithms = []string{"RS256", "RS384", "RS512", "ES256", "ES384", "ES512", "PS256", "PS384", "PS512"}
+
+// clockSkew is how far an issuer's clock may differ from ours.
+const clockSkew = 30 * time.Second
+
+type issuerVerifier struct {
+	Issuer
+	keys   *keySet
+	parser *jwt.Parser
+}
+
+func newIssuerVerifier(issuer Issuer, keys *keySet) issuerVerifier {
+	return issuerVerifier{Issuer: issuer, keys: keys, parser: newParser(issuerAlgorithms, issuer.URL, issuer.Audiences, clockSkew)}
+}
+
+func (v issuerVerifier) verify(ctx context.Context, token string) (deletion.Caller, error) {
+	claims := jwt.MapClaims{}
+	_, err := v.parser.ParseWithClaims(token, claims, v.keys.find)
+	if unverifiable(err) { // The issuer may have a new key.
+		v.keys.refresh(ctx)
+		_, err = v.parser.ParseWithClaims(token, claims, v.keys.find)
+	}
+	if err != nil {
+		return deletion.Caller{}, refusal(err)
+	}
+	caller, err := v.caller(claims)
+	if err != nil {
+		return deletion.Caller{}, unauthenticated("%v", err)
+	}
+	return caller, nil
+}
+
+func (i Issuer) caller(claims jwt.MapClaims) (deletion.Caller, error) {
+	for name, want := range i.RequiredClaims {
+		if claims[name] != want {
+			return deletion.Caller{}, fmt.Errorf("the token's claim %q lacks the required value", name)
+		}
+	}
+	if i.ServiceAccounts {
+		return serviceAccount(claims)
+	}
+	if verified, stated := claims["email_verified"]; stated && i.Username.Claim == "email" && verified != true {
+		return deletion.Caller{}, errors.New("the token's email address is not verified")
+	}
+	user, err := i.Username.name(claims[i.Username.Claim])
+	if err != nil {
+		return deletion.Caller{}, err
+	}
+	caller := deletion.Caller{User: user}
+	if i.Groups != nil && claims[i.Groups.Claim] != nil {
+		values, isList := claims[i.Groups.Claim].([]any)
+		if !isList {
+			values = []any{claims[i.Groups.Claim]}
+		}
+		for _, value := range values {
+			group, err := i.Groups.name(value)
+			if err != nil {
+				return deletion.Caller{}, err
+			}
+			caller.Groups = append(caller.Groups, group)
+		}
+	}
+	return caller, checkCaller(caller, i.AllowSystem)
+}
+
+// name checks a claim's value before the prefix can hide that it is empty or padded.
+func (m Mapping) name(value any) (string, error) {
+	text, isText := value.(string)
+	if !isText {
+		return "", fmt.Errorf("the token's claim %q is missing or is not text", m.Claim)
+	}
+	if err := checkName(text); err != nil {
+		return "", fmt.Errorf("in the token's claim %q, the name %w", m.Claim, err)
+	}
+	return *m.Prefix + text, nil
+}
+
+// serviceAccount gives a ServiceAccount the user and groups that its cluster does.
+func serviceAccount(claims jwt.MapClaims) (deletion.Caller, error) {
+	subject, _ := claims["sub"].(string)
+	account, prefixed := strings.CutPrefix(subject, "system:serviceaccount:")
+	namespace, name, _ := strings.Cut(account, ":")
+	if !prefixed || len(validation.IsDNS1123Label(namespace)) > 0 || len(validation.IsDNS1123Subdomain(name)) > 0 {
+		return deletion.Caller{}, errors.New("the token's subject is not a ServiceAccount")
+	}
+	return deletion.Caller{User: subject, Groups: []string{"system:serviceaccounts", "system:serviceaccounts:" + namespace}}, nil
+}

@@ -1,0 +1,69 @@
+package auth
+
+import (
+	"context"
+	"crypto/ed25519"
+	"fmt"
+	"time"
+
+	"github.com/golang-jwt/jwt/v5"
+
+	"github.com/cascade/cascade/service/deletion"
+)
+
+// localIssuer is both the issuer and the audience of local tokens. It is no URL, so no other issuer can bear it.
+const localIssuer = "cascade"
+
+type localClaims struct {
+	jwt.RegisteredClaims
+	Groups []string `json:"groups,omitempty"`
+}
+
+// Issue signs a local token. It refuses the names that Authenticate would.
+func Issue(key ed25519.PrivateKey, user string, groups []string, ttl time.Duration) (string, error) {
+	if err := checkCaller(deletion.Caller{User: user, Groups: groups}, nil); err != nil {
+		return "", err
+	}
+	if ttl < time.Second {
+		return "", fmt.Errorf("a token must last at least 1s, not %s", ttl)
+	}
+	now := time.Now()
+	return jwt.NewWithClaims(jwt.SigningMethodEdDSA, localClaims{
+		RegisteredClaims: jwt.RegisteredClaims{
+			Issuer:    localIssuer,
+			Audience:  jwt.ClaimStrings{localIssuer},
+			Subject:   user,
+			IssuedAt:  jwt.NewNumericDate(now),
+			ExpiresAt: jwt.NewNumericDate(now.Add(ttl)),
+		},
+		Groups: groups,
+	}).SignedString(key)
+}
+
+type localVerifier struct {
+	key    ed25519.PublicKey
+	parser *jwt.Parser
+}
+
+func newLocalVerifier(key ed25519.PublicKey) localVerifier {
+	return localVerifier{key: key, parser: newParser([]string{"EdDSA"}, localIssuer, []string{localIssuer}, 0)}
+}
+
+func (v localVerifier) verify(_ context.Context, token string) (deletion.Caller, error) {
+	var claims localClaims
+	if _, err := v.parser.ParseWithClaims(token, &claims, func(*jwt.Token) (any, error) { return v.key, nil }); err != nil {
+		return deletion.Caller{}, refusal(err)
+	}
+	caller := deletion.Caller{User: claims.Subject, Groups: claims.Groups}
+	if err := checkCaller(caller, nil); err != nil {
+		return deletion.Caller{}, unauthenticated("%v", err)
+	}
+	return caller, nil
+}
+
+func newParser(algorithms []string, issuer string, audiences []string, leeway time.Duration) *jwt.Parser {
+	return jwt.NewParser(
+		jwt.WithValidMethods(algorithms), jwt.WithIssuer(issuer), jwt.WithAudience(audiences...),
+		jwt.WithExpirationRequired(), jwt.WithLeeway(leeway), jwt.WithStrictDecoding(),
+	)
+}

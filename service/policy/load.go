@@ -1,0 +1,121 @@
+package policy
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"cel.dev/cel-go/cel"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/cascade/cascade/service/configfile"
+)
+
+type file struct {
+	Rules []*ruleText `yaml:"rules"`
+}
+
+// ruleText is a rule as written. Nodes keep their lines, and tell an empty field from an absent one.
+type ruleText struct {
+	Name     yaml.Node `yaml:"name"`
+	When     yaml.Node `yaml:"when"`
+	Objects  yaml.Node `yaml:"objects"`
+	MoreThan yaml.Node `yaml:"moreThan"`
+	Effect   yaml.Node `yaml:"effect"`
+	Message  yaml.Node `yaml:"message"`
+}
+
+// Load reads and compiles a policy file. An error names the file, the line and the rule.
+func Load(path string) (*Rules, error) {
+	var text file
+	if err := configfile.Read(path, &text); err != nil {
+		return nil, err
+	}
+	if text.Rules == nil {
+		return nil, fmt.Errorf(`%s: there are no rules; if that is meant, write "rules: []"`, path)
+	}
+	whole, perObject, err := environments()
+	if err != nil {
+		return nil, err
+	}
+	loaded := &Rules{}
+	for i, written := range text.Rules {
+		if written == nil || written.line() == 0 {
+			return nil, fmt.Errorf("%s: rules[%d] is empty", path, i)
+		}
+		compiled, at, err := written.compile(whole, perObject)
+		if err == nil && slices.ContainsFunc(loaded.rules, func(r rule) bool { return r.name == compiled.name }) {
+			at, err = written.Name.Line, errors.New("an earlier rule has this name")
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: line %d: rule %q: %w", path, cmp.Or(at, written.line()), compiled.name, err)
+		}
+		loaded.rules = append(loaded.rules, compiled)
+	}
+	return loaded, nil
+}
+
+func (t *ruleText) line() int {
+	return cmp.Or(t.Name.Line, t.When.Line, t.Objects.Line, t.MoreThan.Line, t.Effect.Line, t.Message.Line)
+}
+
+// compile returns, with an error, the line of the field at fault, or 0 if that is absent.
+func (t *ruleText) compile(whole, perObject *cel.Env) (r rule, line int, err error) {
+	r = rule{name: scalar(t.Name), message: scalar(t.Message), effect: effect(scalar(t.Effect))}
+	switch {
+	case r.name == "":
+		return r, t.Name.Line, errors.New("name is required")
+	case r.effect != deny && r.effect != requireApproval:
+		return r, t.Effect.Line, fmt.Errorf("effect must be %s or %s, not %q", deny, requireApproval, r.effect)
+	case r.message == "":
+		return r, t.Message.Line, errors.New("message is required: it tells the caller what to do")
+	case t.When.IsZero() && t.Objects.IsZero():
+		return r, 0, errors.New("it needs when, objects or both")
+	}
+	if !t.MoreThan.IsZero() {
+		if r.moreThan, err = strconv.Atoi(scalar(t.MoreThan)); err != nil || r.moreThan < 0 || t.Objects.IsZero() {
+			return r, t.MoreThan.Line, errors.New("moreThan needs objects, and a whole number that is not negative")
+		}
+	}
+	if r.when, err = compileCondition(whole, t.When); err != nil {
+		return r, t.When.Line, fmt.Errorf("when: %w", err)
+	}
+	if r.objects, err = compileCondition(perObject, t.Objects); err != nil {
+		return r, t.Objects.Line, fmt.Errorf("objects: %w", err)
+	}
+	return r, 0, nil
+}
+
+// compileCondition returns nil for an absent field.
+func compileCondition(env *cel.Env, field yaml.Node) (cel.Program, error) {
+	if field.IsZero() {
+		return nil, nil
+	}
+	source := scalar(field)
+	if source == "" {
+		return nil, errors.New("want a CEL expression; quote one that begins with [ or {")
+	}
+	checked, issues := env.Compile(source)
+	if err := issues.Err(); err != nil {
+		return nil, err
+	}
+	if !checked.OutputType().IsExactType(cel.BoolType) {
+		return nil, fmt.Errorf("the expression gives a %s, not a bool", checked.OutputType())
+	}
+	if err := checkTerms(checked.NativeRep().Expr()); err != nil {
+		return nil, err
+	}
+	return env.Program(checked, cel.CostLimit(baseCost), cel.EvalOptions(cel.OptOptimize))
+}
+
+// scalar returns a field's text, or "" if it is absent, null, a list or a mapping.
+func scalar(field yaml.Node) string {
+	var text string
+	if field.Decode(&text) != nil {
+		return ""
+	}
+	return strings.TrimSpace(text)
+}

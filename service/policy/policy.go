@@ -1,0 +1,73 @@
+// Package policy decides whether a plan may be carried out: the protect label, dangers that need acknowledging, and
+// the operator's CEL rules, which deny or ask for a second person.
+package policy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/cascade/cascade/service/deletion"
+)
+
+// maxEvidence bounds the objects that an error lists.
+const maxEvidence = 100
+
+// Input is what a decision rests on.
+type Input struct {
+	Caller  deletion.Caller
+	Request deletion.Request
+	// Plan holds all of its items, unredacted.
+	Plan deletion.Plan
+	// Labels returns an item's labels.
+	Labels func(types.UID) map[string]string
+	// NamespaceLabels returns a namespace's labels. It is called at most once for each.
+	NamespaceLabels func(namespace string) map[string]string
+}
+
+// Rules are the rules of a policy file. They are safe for concurrent use. A nil *Rules has none.
+type Rules struct {
+	rules []rule
+}
+
+// Check applies the protect label and then every rule. It returns the messages of the rules that want approval, or a
+// *deletion.Error: Protected, or PolicyDenied, which a rule that cannot be evaluated also causes.
+func (r *Rules) Check(ctx context.Context, in Input) (approval []string, err error) {
+	if err := protected(in); err != nil {
+		return nil, err
+	}
+	if r == nil {
+		return nil, nil
+	}
+	var (
+		vars     = newVariables(in)
+		denials  []string
+		evidence []deletion.ObjectRef
+		causes   []error
+	)
+	for _, rule := range r.rules {
+		applies, objects, err := rule.evaluate(ctx, vars)
+		switch {
+		case ctx.Err() != nil:
+			return nil, ctx.Err()
+		case err != nil:
+			// CEL's own text can quote an object that the caller may not see, so it goes only to the log.
+			denials = append(denials, fmt.Sprintf("policy rule %q could not be evaluated, so it denies; the server's log says why", rule.name))
+			causes = append(causes, fmt.Errorf("rule %q: %w", rule.name, err))
+		case applies && rule.effect == deny:
+			denials = append(denials, fmt.Sprintf("policy rule %q denies this: %s", rule.name, rule.message))
+			if evidence == nil {
+				evidence = objects
+			}
+		case applies:
+			approval = append(approval, rule.message)
+		}
+	}
+	if denials != nil {
+		return nil, deletion.Errorf(deletion.CodePolicyDenied, "%s", strings.Join(denials, "; ")).About(evidence...).Because(errors.Join(causes...))
+	}
+	return approval, nil
+}
