@@ -22,14 +22,46 @@ type Object struct {
 	Owners          []Owner
 	// Uses are the objects that its spec refers to.
 	Uses []Use
+	// Marks is nil unless a deployment tool has annotated it.
+	Marks *Marks
+	// Spec is nil for the many kinds whose metadata and Uses say it all.
+	Spec Spec
+}
+
+// Marks are the annotations by which deployment tools claim an object.
+type Marks struct {
+	HelmRelease, HelmNamespace string
+	// HelmKeep is set by the resource policy that makes Helm leave it on uninstall.
+	HelmKeep bool
+	// ArgoApplication is the application in Argo CD's tracking id.
+	ArgoApplication string
 }
 
 // Use is a reference in an object's spec.
 type Use struct {
 	Key
-	// As says how it is used, as in "a volume".
-	As string
+	As Usage
 }
+
+// Usage says how an object is used. It completes the phrase "uses it as".
+type Usage string
+
+// The usages that rules tell apart. Any other only feeds the InUse warning.
+const (
+	AsVolume     Usage = "a volume"
+	AsNode       Usage = "its node"
+	AsSubject    Usage = "a subject"
+	AsRole       Usage = "its role"
+	AsPolicy     Usage = "its policy"
+	AsAccount    Usage = "the account of its token"
+	AsClaim      Usage = "its claim"
+	AsBackend    Usage = "the backend of a webhook that fails open"
+	AsGatekeeper Usage = "the backend of a webhook that fails closed"
+	AsAPIServer  Usage = "its API server"
+	AsConverter  Usage = "its conversion webhook"
+	// AsMaker is evidence rather than a reference: the object has no controller, yet bears that one's marks.
+	AsMaker Usage = "its maker"
+)
 
 // Key is the name by which other objects refer to it.
 func (o *Object) Key() Key {
@@ -49,3 +81,18 @@ func (o *Object) String() string { return o.Ref().String() }
 
 // HasFinalizer reports whether it carries this finalizer.
 func (o *Object) HasFinalizer(name string) bool { return slices.Contains(o.Finalizers, name) }
+
+// Controller returns the reference to the owner that manages it.
+func (o *Object) Controller() (Owner, bool) {
+	for _, owner := range o.Owners {
+		if owner.Controller {
+			return owner, true
+		}
+	}
+	return Owner{}, false
+}
+
+// KeyOf is the name by which other objects refer to this one.
+func KeyOf(ref deletion.ObjectRef) Key {
+	return Key{Kind: ref.GroupKind(), Namespace: ref.Namespace, Name: ref.Name}
+}

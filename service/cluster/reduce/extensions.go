@@ -1,0 +1,50 @@
+package reduce
+
+import (
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/cascade/cascade/service/plan"
+)
+
+func definition(o *plan.Object, u *unstructured.Unstructured) {
+	o.Spec = &plan.CRDSpec{Defines: schema.GroupKind{Group: text(u, "spec", "group"), Kind: text(u, "spec", "names", "kind")}}
+	backend, _, _ := unstructured.NestedMap(u.Object, "spec", "conversion", "webhook", "clientConfig", "service")
+	useService(o, backend, plan.AsConverter)
+}
+
+func apiService(o *plan.Object, u *unstructured.Unstructured) {
+	spec := &plan.APIServiceSpec{}
+	conditions, _, _ := unstructured.NestedSlice(u.Object, "status", "conditions")
+	for _, entry := range conditions {
+		if condition, _ := entry.(map[string]any); condition["type"] == "Available" {
+			spec.Unavailable = condition["status"] != "True"
+		}
+	}
+	o.Spec = spec
+	backend, _, _ := unstructured.NestedMap(u.Object, "spec", "service")
+	useService(o, backend, plan.AsAPIServer)
+}
+
+func kustomization(o *plan.Object, u *unstructured.Unstructured) {
+	prunes, _, _ := unstructured.NestedBool(u.Object, "spec", "prune")
+	suspended, _, _ := unstructured.NestedBool(u.Object, "spec", "suspend")
+	switch text(u, "spec", "deletionPolicy") {
+	case "Delete", "WaitForTermination":
+		prunes = true
+	case "Orphan":
+		prunes = false
+	}
+	o.Spec = &plan.KustomizationSpec{Prunes: prunes && !suspended}
+}
+
+func useService(o *plan.Object, reference map[string]any, as plan.Usage) {
+	namespace, _ := reference["namespace"].(string)
+	name, _ := reference["name"].(string)
+	use(o, plan.KindService, namespace, name, as)
+}
+
+func text(u *unstructured.Unstructured, path ...string) string {
+	value, _, _ := unstructured.NestedString(u.Object, path...)
+	return value
+}

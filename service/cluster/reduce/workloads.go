@@ -1,0 +1,80 @@
+package reduce
+
+import (
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/cascade/cascade/service/plan"
+)
+
+func deployment(o *plan.Object, d *appsv1.Deployment) {
+	o.Spec = &plan.WorkloadSpec{Idle: isZero(d.Spec.Replicas), Selector: selector(d.Spec.Selector)}
+	podReferences(o, &d.Spec.Template.Spec)
+}
+
+func replicaSet(o *plan.Object, r *appsv1.ReplicaSet) {
+	o.Spec = &plan.WorkloadSpec{Idle: isZero(r.Spec.Replicas), Selector: selector(r.Spec.Selector)}
+	podReferences(o, &r.Spec.Template.Spec)
+	if _, controlled := o.Controller(); controlled || r.Annotations["deployment.kubernetes.io/revision"] == "" {
+		return
+	}
+	// The hash is read from the template, since an edit of the set's own labels is what usually released it.
+	hash := r.Spec.Template.Labels[appsv1.DefaultDeploymentUniqueLabelKey]
+	if maker, named := strings.CutSuffix(r.Name, "-"+hash); named {
+		use(o, plan.KindDeployment, o.Namespace, maker, plan.AsMaker)
+	}
+}
+
+func statefulSet(o *plan.Object, s *appsv1.StatefulSet) {
+	spec := &plan.WorkloadSpec{Idle: isZero(s.Spec.Replicas), Selector: selector(s.Spec.Selector)}
+	for _, template := range s.Spec.VolumeClaimTemplates {
+		spec.ClaimTemplates = append(spec.ClaimTemplates, intern(template.Name))
+		use(o, plan.KindStorageClass, "", orEmpty(template.Spec.StorageClassName), asStorageClass)
+	}
+	o.Spec = spec
+	podReferences(o, &s.Spec.Template.Spec)
+}
+
+func daemonSet(o *plan.Object, d *appsv1.DaemonSet) {
+	o.Spec = &plan.WorkloadSpec{Selector: selector(d.Spec.Selector)}
+	podReferences(o, &d.Spec.Template.Spec)
+}
+
+func job(o *plan.Object, j *batchv1.Job) {
+	finished := slices.ContainsFunc(j.Status.Conditions, func(c batchv1.JobCondition) bool {
+		return (c.Type == batchv1.JobComplete || c.Type == batchv1.JobFailed) && c.Status == corev1.ConditionTrue
+	})
+	o.Spec = &plan.WorkloadSpec{Idle: finished || isTrue(j.Spec.Suspend), Selector: selector(j.Spec.Selector)}
+	if !finished {
+		podReferences(o, &j.Spec.Template.Spec)
+	}
+}
+
+func cronJob(o *plan.Object, c *batchv1.CronJob) {
+	o.Spec = &plan.WorkloadSpec{Idle: isTrue(c.Spec.Suspend)}
+	podReferences(o, &c.Spec.JobTemplate.Spec.Template.Spec)
+}
+
+func replicationController(o *plan.Object, r *corev1.ReplicationController) {
+	o.Spec = &plan.WorkloadSpec{Idle: isZero(r.Spec.Replicas), Selector: selector(&metav1.LabelSelector{MatchLabels: r.Spec.Selector})}
+	if r.Spec.Template != nil {
+		podReferences(o, &r.Spec.Template.Spec)
+	}
+}
+
+// selector matches nothing where the stored one is absent or invalid, as it does for the controllers.
+func selector(stored *metav1.LabelSelector) labels.Selector {
+	parsed, err := metav1.LabelSelectorAsSelector(stored)
+	if err != nil {
+		return labels.Nothing()
+	}
+	return parsed
+}
+
+func isZero(replicas *int32) bool { return replicas != nil && *replicas == 0 }

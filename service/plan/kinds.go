@@ -1,0 +1,54 @@
+package plan
+
+import "k8s.io/apimachinery/pkg/runtime/schema"
+
+// The kinds that rules know by name.
+var (
+	KindConfigMap             = schema.GroupKind{Kind: "ConfigMap"}
+	KindEndpoints             = schema.GroupKind{Kind: "Endpoints"}
+	KindNamespace             = schema.GroupKind{Kind: "Namespace"}
+	KindNode                  = schema.GroupKind{Kind: "Node"}
+	KindVolume                = schema.GroupKind{Kind: "PersistentVolume"}
+	KindClaim                 = schema.GroupKind{Kind: "PersistentVolumeClaim"}
+	KindPod                   = schema.GroupKind{Kind: "Pod"}
+	KindReplicationController = schema.GroupKind{Kind: "ReplicationController"}
+	KindSecret                = schema.GroupKind{Kind: "Secret"}
+	KindService               = schema.GroupKind{Kind: "Service"}
+	KindServiceAccount        = schema.GroupKind{Kind: "ServiceAccount"}
+
+	KindControllerRevision = schema.GroupKind{Group: "apps", Kind: "ControllerRevision"}
+	KindDaemonSet          = schema.GroupKind{Group: "apps", Kind: "DaemonSet"}
+	KindDeployment         = schema.GroupKind{Group: "apps", Kind: "Deployment"}
+	KindReplicaSet         = schema.GroupKind{Group: "apps", Kind: "ReplicaSet"}
+	KindStatefulSet        = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
+	KindCronJob            = schema.GroupKind{Group: "batch", Kind: "CronJob"}
+	KindJob                = schema.GroupKind{Group: "batch", Kind: "Job"}
+
+	KindEndpointSlice = schema.GroupKind{Group: "discovery.k8s.io", Kind: "EndpointSlice"}
+	KindIngress       = schema.GroupKind{Group: "networking.k8s.io", Kind: "Ingress"}
+	KindIngressClass  = schema.GroupKind{Group: "networking.k8s.io", Kind: "IngressClass"}
+	KindIPAddress     = schema.GroupKind{Group: "networking.k8s.io", Kind: "IPAddress"}
+	KindPriorityClass = schema.GroupKind{Group: "scheduling.k8s.io", Kind: "PriorityClass"}
+	KindRuntimeClass  = schema.GroupKind{Group: "node.k8s.io", Kind: "RuntimeClass"}
+	KindStorageClass  = schema.GroupKind{Group: "storage.k8s.io", Kind: "StorageClass"}
+
+	KindClusterRole        = schema.GroupKind{Group: "rbac.authorization.k8s.io", Kind: "ClusterRole"}
+	KindClusterRoleBinding = schema.GroupKind{Group: "rbac.authorization.k8s.io", Kind: "ClusterRoleBinding"}
+	KindRole               = schema.GroupKind{Group: "rbac.authorization.k8s.io", Kind: "Role"}
+	KindRoleBinding        = schema.GroupKind{Group: "rbac.authorization.k8s.io", Kind: "RoleBinding"}
+
+	KindMutatingWebhooks   = schema.GroupKind{Group: "admissionregistration.k8s.io", Kind: "MutatingWebhookConfiguration"}
+	KindValidatingWebhooks = schema.GroupKind{Group: "admissionregistration.k8s.io", Kind: "ValidatingWebhookConfiguration"}
+	KindAdmissionPolicy    = schema.GroupKind{Group: "admissionregistration.k8s.io", Kind: "ValidatingAdmissionPolicy"}
+	KindAdmissionBinding   = schema.GroupKind{Group: "admissionregistration.k8s.io", Kind: "ValidatingAdmissionPolicyBinding"}
+	KindAPIService         = schema.GroupKind{Group: "apiregistration.k8s.io", Kind: "APIService"}
+	KindCRD                = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
+
+	KindArgoApplication   = schema.GroupKind{Group: "argoproj.io", Kind: "Application"}
+	KindFluxHelmRelease   = schema.GroupKind{Group: "helm.toolkit.fluxcd.io", Kind: "HelmRelease"}
+	KindFluxKustomization = schema.GroupKind{Group: "kustomize.toolkit.fluxcd.io", Kind: "Kustomization"}
+)
+
+func (o *Object) is(kind schema.GroupKind) bool {
+	return o.Resource.Kind == kind.Kind && o.Resource.Group == kind.Group
+}
