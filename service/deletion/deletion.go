@@ -19,7 +19,7 @@ type Deletion struct {
 	Actions    []Action   `json:"actions"`
 	Plan       Plan       `json:"plan"`
 	Results    Results    `json:"results"`
-	// The root causes of waiting, at most 1,000.
+	// The root causes of waiting, at most 100.
 	Blockers  []Blocker `json:"blockers"`
 	Snapshots Snapshots `json:"snapshots"`
 	// Why it was Refused or Failed. While it still runs: why writes have stopped.
@@ -80,7 +80,7 @@ func (s State) Active() bool { return s == StateRunning || s == StateBlocked }
 
 // Action is something that a person did to a deletion.
 type Action struct {
-	// Execute, Approve, Reject, Cancel, Unblock, Replay, Restore or EraseSnapshots.
+	// Execute, Approve, Reject, Cancel, Unblock, Restore or EraseSnapshots.
 	Type  ActionType `json:"type" swaggertype:"string"`
 	Actor string     `json:"actor"`
 	// The delegate that called on the actor's behalf.
@@ -110,7 +110,6 @@ const (
 	ActionReject         ActionType = "Reject"
 	ActionCancel         ActionType = "Cancel"
 	ActionUnblock        ActionType = "Unblock"
-	ActionReplay         ActionType = "Replay"
 	ActionRestore        ActionType = "Restore"
 	ActionEraseSnapshots ActionType = "EraseSnapshots"
 )

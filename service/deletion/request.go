@@ -10,6 +10,8 @@ import (
 // Request says what to delete and how. Only targets is required.
 type Request struct {
 	Targets []Target `json:"targets"`
+	// The namespace of namespaced targets that give none, as kubectl takes it from its context.
+	DefaultNamespace string `json:"defaultNamespace,omitempty"`
 	// The name of a configured cluster. Default: the default cluster.
 	Cluster string `json:"cluster,omitempty"`
 	// Plan and save the plan, and change nothing.

@@ -54,8 +54,15 @@ func (r Request) Normalize(limits Limits) (Request, error) {
 		return r, Invalid("timeoutSeconds", "must be from 1 to %.0f", MaxWatch.Seconds())
 	case len(r.Sweep) > 0 && !r.DryRun:
 		return r, Invalid("sweep", "needs dryRun: preview the sweep, then execute that plan")
+	case r.DefaultNamespace != "" && len(validation.IsDNS1123Label(r.DefaultNamespace)) > 0:
+		return r, Invalid("defaultNamespace", "%.64q is not a namespace's name", r.DefaultNamespace)
 	}
-	for i, target := range r.Targets {
+	r.Targets = slices.Clone(r.Targets)
+	for i := range r.Targets {
+		target := &r.Targets[i]
+		if target.HelmRelease != "" && target.Namespace == "" {
+			target.Namespace = r.DefaultNamespace
+		}
 		if err := target.check(fmt.Sprintf("targets[%d]", i)); err != nil {
 			return r, err
 		}
