@@ -88,12 +88,15 @@ func newVariables(in Input) *variables {
 	v := &variables{
 		in:         in,
 		namespaces: map[string]map[string]string{"": nil},
-		caller:     caller(in.Caller),
+		caller:     caller{User: in.Caller.User, Groups: in.Caller.Groups, Client: in.Caller.Client, SourceIP: in.Caller.SourceIP},
 		request: request{
 			Cluster: in.Request.Cluster, PropagationPolicy: string(in.Request.PropagationPolicy),
 			Snapshot: in.Request.WantsSnapshot(), Reason: in.Request.Reason, Labels: in.Request.Labels,
 		},
-		plan: plan{Complete: in.Plan.Complete, Summary: summary(counts.FateCounts)},
+		plan: plan{
+			Complete: in.Plan.Complete,
+			Summary:  summary{Delete: counts.Delete, Orphan: counts.Orphan, Keep: counts.Keep, Leftover: counts.Leftover},
+		},
 	}
 	for _, warning := range in.Plan.Warnings {
 		code := string(warning.Code)
