@@ -1,0 +1,59 @@
+GO        ?= go
+VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+FUZZTIME  ?= 20s
+
+.DEFAULT_GOAL := help
+.PHONY: help build test test-differential test-faults fuzz demo bench sandbox generate verify lint dist
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-18s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+build: ## Build bin/cascade
+	$(GO) build -ldflags '-X main.version=$(VERSION)' -o bin/cascade ./cmd/cascade
+
+# Most packages start a control plane of their own, so only two run at a time.
+test: ## Run every test, with the race detector
+	$(GO) test -race -p 2 -timeout 40m ./...
+
+fuzz: ## Run each fuzz target for FUZZTIME
+	@set -e; grep -rHo --include='*_test.go' '^func Fuzz[[:alnum:]_]*' . | while IFS=': ' read -r file _ target; do \
+		echo "$$target"; \
+		$(GO) test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) "$$(dirname "$$file")"; \
+	done
+
+demo: ## Preview, delete and audit a small app on a throwaway cluster
+	@$(GO) run ./deploy/demo
+
+bench: ## Measure previews and deletions beside kubectl
+	@$(GO) run ./deploy/bench
+
+sandbox: ## Run a throwaway control plane and Postgres until Ctrl-C
+	@$(GO) run ./deploy/sandbox/cmd
+
+generate: ## Write the generated files again
+	$(GO) generate ./...
+
+# It compares before with after, so uncommitted work does not fail it.
+verify: ## Fail if go.mod or a generated file is out of date
+	$(GO) mod tidy -diff
+	@set -e; state() { git ls-files -z --cached --others --exclude-standard | xargs -0 cksum 2>&1 | cksum; }; \
+	before=$$(state); $(GO) generate ./...; \
+	test "$$before" = "$$(state)" || { echo 'Generated files were out of date; commit the new ones.' >&2; exit 1; }
+
+lint: ## Run go vet and golangci-lint
+	$(GO) vet ./...
+	golangci-lint run ./...
+
+dist: ## Build an archive in dist/ for each of PLATFORMS, with checksums
+	@rm -rf dist
+	@set -e; for platform in $(PLATFORMS); do \
+		os=$${platform%/*}; arch=$${platform#*/}; name=cascade_$(VERSION)_$${os}_$$arch; \
+		echo "dist/$$name.tar.gz"; \
+		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch \
+			$(GO) build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o "dist/$$name/" ./cmd/cascade; \
+		cp README.md "dist/$$name/"; \
+		tar -C dist -czf "dist/$$name.tar.gz" "$$name"; \
+		rm -r "dist/$$name"; \
+	done
+	@cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) *.tar.gz > SHA256SUMS

@@ -1,0 +1,86 @@
+image:
+  # Build deploy/Dockerfile and push it where your cluster can pull it.
+  repository: cascade
+  # Default: the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+# More than one needs Postgres.
+replicas: 1
+
+postgres:
+  # A Secret that holds a postgres:// URL. Without one, records go to SQLite on a volume.
+  secretName: ""
+  secretKey: url
+
+# The SQLite volume. Uninstalling keeps its claim.
+persistence:
+  size: 10Gi
+  # Default: the cluster's default class.
+  storageClass: ""
+  # A claim of your own, instead.
+  claimName: ""
+
+keys:
+  # A Secret of your own with token.key, ledger.key and snapshot.key, each 32 random bytes in base64.
+  # Without one the chart makes the keys once, and keeps them through upgrades and uninstalling.
+  # Set it if you deploy with `helm template` or Argo CD: they cannot see the present keys, and would replace them.
+  secretName: ""
+
+# The content of the --auth and --policy files, as YAML or through --set-file. Without auth, only local tokens work.
+auth: null
+policy: null
+
+webhooks:
+  # A Secret whose key webhooks.yaml holds the --webhooks file.
+  secretName: ""
+
+tls:
+  # A Secret of type kubernetes.io/tls. Without one, Cascade serves plain HTTP.
+  secretName: ""
+
+# Addresses or CIDR ranges whose X-Forwarded-For is believed.
+trustedProxies: []
+logFormat: json
+
+rbac:
+  # Whom Cascade may impersonate. An empty list means anyone.
+  impersonate:
+    users: []
+    groups: []
+    # Namespaces whose ServiceAccounts it may impersonate.
+    serviceAccountNamespaces: []
+
+service:
+  type: ClusterIP
+  port: 8080
+  annotations: {}
+
+# Made only for more than one replica, since it would stop a single one's node from draining.
+podDisruptionBudget:
+  enabled: true
+  maxUnavailable: 1
+
+resources:
+  requests:
+    cpu: 100m
+    memory: 256Mi
+
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  fsGroup: 65532
+  seccompProfile:
+    type: RuntimeDefault
+
+podAnnotations: {}
+nodeSelector: {}
+tolerations: []
+affinity: {}
+
+# Any other setting is a CASCADE_* variable. Volumes can bring a CA file or a kubeconfig.
+extraEnv: []
+extraVolumes: []
+extraVolumeMounts: []
