@@ -135,11 +135,17 @@ func TestTheConsoleSignsInWithPKCE(t *testing.T) {
 			"client_id": {login.ClientID}, "redirect_uri": {p.URL + "/back"}, "scope": {strings.Join(login.Scopes, " ")},
 			"response_type": {"code"}, "code_challenge_method": {"S256"}, "code_challenge": {base64.RawURLEncoding.EncodeToString(digest[:])},
 		}
-		redirect := must(browser.Get(login.AuthorizationEndpoint + "?" + form.Encode()))
+		redirect, err := browser.Get(login.AuthorizationEndpoint + "?" + form.Encode())
+		if err != nil {
+			t.Fatal(err)
+		}
 		defer redirect.Body.Close()
 		form["code"] = must(redirect.Location()).Query()["code"]
 		form["grant_type"], form["code_verifier"] = []string{"authorization_code"}, []string{verifier}
-		answer := must(browser.PostForm(login.TokenEndpoint, form))
+		answer, err := browser.PostForm(login.TokenEndpoint, form)
+		if err != nil {
+			t.Fatal(err)
+		}
 		defer answer.Body.Close()
 		var tokens map[string]string
 		if err := json.NewDecoder(answer.Body).Decode(&tokens); err != nil {

@@ -53,7 +53,7 @@ func checkDocuments(text []byte) error {
 		var document yaml.Node
 		err := decoder.Decode(&document)
 		if err != nil && !errors.Is(err, io.EOF) {
-			return err
+			return withHint(err, lines)
 		}
 		empty := err != nil || document.Content[0].ShortTag() == "!!null"
 		switch {
@@ -68,6 +68,18 @@ func checkDocuments(text []byte) error {
 			return err
 		}
 	}
+}
+
+var oddSpace = regexp.MustCompile(`^ *\t|\x{a0}`)
+
+// withHint adds to a syntax error the likely cause that an editor does not show.
+func withHint(err error, lines [][]rune) error {
+	for i, line := range lines {
+		if oddSpace.MatchString(string(line)) {
+			return fmt.Errorf("%w (line %d has a tab or a no-break space; YAML needs plain spaces)", err, i+1)
+		}
+	}
+	return err
 }
 
 // refuseTags looks at the text because YAML reads `! a` as `a` and keeps no trace, which would turn a condition into

@@ -38,11 +38,13 @@ func TestMistakesAreNamed(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                        "empty",
 		"# nothing\n":             "empty",
-		"name: a\nnmae: b\n":      "line 2: field nmae not found",
+		"name: a\nnames: b\n":     "line 2: field names not found",
 		"name: a\nname: b\n":      `line 2: mapping key "name" already defined`,
 		"name: a\n---\ntext: b\n": "line 2: a second document",
 		"name: a\r\ntext: ! b\n":  "line 2: YAML reads a leading !",
 		"{name: ë, text: !b c}":   "line 1: YAML reads a leading !",
+		"name:\n\t- a\n":          "line 2 has a tab",
+		"name:\u00a0a\ntext: b\n": "line 1 has a tab or a no-break space",
 		"name: Zo\xeb\n":          "UTF-8",
 
 		utf16(unicode.LittleEndian, "text: ! b"): "line 1: YAML reads a leading !",

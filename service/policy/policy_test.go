@@ -202,7 +202,7 @@ func TestABadRuleNamesItsPlace(t *testing.T) {
 		head + "  objects: object.fate == 'delete'":                   `object.fate is never "delete"`,
 		head + "  objects: object.fate in ['Keep', 'Gone']":           `object.fate is never "Gone"`,
 		head + "  when: ('Dataloss' in plan.dangers)":                 `plan.dangers is never "Dataloss"`,
-		head + "  wehn: 'true'":                                       "line 5: field wehn not found",
+		head + "  where: 'true'":                                      "line 5: field where not found",
 		head + "  when: 'true'\n  moreThan: 5":                        `line 6: rule "r": moreThan needs objects`,
 		head + "  objects: 'true'\n  moreThan: 1,000":                 "a whole number",
 		head + "  when: 'true'\n" + head[7:] + "  when: 'true'":       `line 6: rule "r": an earlier rule has this name`,
