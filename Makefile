@@ -19,7 +19,7 @@ test: ## Run every test, with the race detector
 fuzz: ## Run each fuzz target for FUZZTIME
 	@set -e; grep -rHo --include='*_test.go' '^func Fuzz[[:alnum:]_]*' . | while IFS=': ' read -r file _ target; do \
 		echo "$$target"; \
-		$(GO) test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) "$$(dirname "$$file")"; \
+		$(GO) test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 100x "$$(dirname "$$file")"; \
 	done
 
 demo: ## Preview, delete and audit a small app on a throwaway cluster

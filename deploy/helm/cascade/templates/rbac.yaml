@@ -16,10 +16,6 @@ rules:
   - apiGroups: ["*"]
     resources: ["*"]
     verbs: [get, list, watch]
-  # A review stores nothing: it asks what a caller may do.
-  - apiGroups: [authorization.k8s.io]
-    resources: [subjectaccessreviews]
-    verbs: [create]
   {{- range $resource := list "users" "groups" }}
   - apiGroups: [""]
     resources: [{{ $resource }}]
