@@ -1,0 +1,112 @@
+package cluster
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/cascade/cascade/service/cluster/reduce"
+	"github.com/cascade/cascade/service/deletion"
+	"github.com/cascade/cascade/service/plan"
+)
+
+const (
+	answerLife = 5 * time.Second
+	// authorizerLag is how much later than the index the server's authorizer may learn of a change to RBAC.
+	authorizerLag = time.Second
+	maxAnswers    = 20_000
+)
+
+var accessReviews = &plan.Resource{GroupVersionResource: authorizationv1.SchemeGroupVersion.WithResource("selfsubjectaccessreviews")}
+
+// Can asks the cluster whether the caller has a right. An empty namespace or name means all of them.
+// Cached may reuse an answer for a few seconds, unless the index has seen RBAC change since.
+func (a *Actor) Can(ctx context.Context, verb, group, resource, namespace, name string, consistency deletion.Consistency) (bool, error) {
+	if a.refusal != nil {
+		return false, a.refusal
+	}
+	c, asked := a.cluster, time.Now()
+	q := question{a.caller.User, strings.Join(a.caller.Groups, "\n"), verb, group, resource, namespace, name}
+	reusable := consistency == deletion.Cached && c.index.started()
+	if reusable {
+		known := c.answers.get(q)
+		if asked.Sub(known.at) < answerLife && known.at.Sub(*c.index.rightsChanged.Load()) > authorizerLag {
+			return known.allowed, nil
+		}
+	}
+	allowed, err := a.review(ctx, q)
+	if err == nil && c.index.started() {
+		c.answers.put(q, answer{allowed, asked})
+	}
+	return allowed, err
+}
+
+func (a *Actor) review(ctx context.Context, q question) (bool, error) {
+	// The server judges a request for a Namespace as one inside it.
+	if q.group == "" && q.resource == namespaces.Resource && q.name != "" {
+		q.namespace = q.name
+	}
+	body, err := json.Marshal(authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{
+		ResourceAttributes: &authorizationv1.ResourceAttributes{
+			Verb: q.verb, Group: q.group, Resource: q.resource, Namespace: q.namespace, Name: q.name,
+		},
+	}})
+	if err != nil {
+		return false, err
+	}
+	limited, cancel := context.WithTimeout(ctx, 2*silenceLimit)
+	defer cancel()
+	reply, err := fetch(limited, a.request(http.MethodPost, accessReviews, "", reduce.Typed, "").
+		SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body))
+	if apierrors.IsForbidden(err) {
+		return false, deletion.Errorf(deletion.CodeForbidden, "cluster %s does not let Cascade act as this caller", a.cluster.name).Because(err)
+	}
+	if err != nil {
+		return false, a.cluster.unavailable(ctx, err)
+	}
+	review, ok := reply.(*authorizationv1.SelfSubjectAccessReview)
+	if !ok {
+		return false, a.cluster.unavailable(ctx, fmt.Errorf("an access review was answered with a %T", reply))
+	}
+	return review.Status.Allowed, nil
+}
+
+type question struct{ user, groups, verb, group, resource, namespace, name string }
+
+type answer struct {
+	allowed bool
+	at      time.Time
+}
+
+// answers remembers recent access reviews.
+type answers struct {
+	mu      sync.RWMutex
+	known   map[question]answer
+	started time.Time
+}
+
+func (a *answers) get(q question) answer {
+	a.mu.RLock()
+	defer a.mu.RUnlock()
+	return a.known[q]
+}
+
+func (a *answers) put(q question, given answer) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	// Answers are cheap to get again, so starting over is all the eviction needed.
+	if len(a.known) >= maxAnswers || time.Since(a.started) > time.Minute {
+		a.known, a.started = map[question]answer{}, time.Now()
+	}
+	if given.at.After(a.known[q].at) {
+		a.known[q] = given
+	}
+}

@@ -1,0 +1,164 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"net/http"
+	"slices"
+	"strings"
+	"unicode"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/transport"
+
+	"github.com/cascade/cascade/service/cluster/reduce"
+	"github.com/cascade/cascade/service/deletion"
+	"github.com/cascade/cascade/service/plan"
+)
+
+// Actor acts in a cluster as one caller, so that RBAC, admission and the cluster's audit log see that person.
+type Actor struct {
+	cluster *Cluster
+	caller  deletion.Caller
+	header  http.Header
+	// refusal is the answer to every call when the caller cannot be impersonated.
+	refusal error
+}
+
+// As returns an Actor whose requests carry auditID, unless that is empty. It is cheap, and opens no connection.
+// If the caller's name is unfit, every call on the Actor fails and nothing is sent.
+func (c *Cluster) As(caller deletion.Caller, auditID string) *Actor {
+	a := &Actor{cluster: c, caller: caller, header: http.Header{}}
+	if unfit(caller.User) || slices.ContainsFunc(caller.Groups, unfit) {
+		a.refusal = deletion.Errorf(deletion.CodeForbidden,
+			"a user or group name is empty, has white space around it or holds a control character")
+	}
+	if c.impersonate {
+		a.header[transport.ImpersonateUserHeader] = []string{caller.User}
+		a.header[transport.ImpersonateGroupHeader] = slices.Clone(caller.Groups)
+	}
+	if auditID != "" {
+		a.header.Set("Audit-ID", auditID)
+	}
+	return a
+}
+
+// unfit reports whether a name would not arrive as it is. An empty user would mean Cascade's own account.
+func unfit(name string) bool {
+	return name == "" || name != strings.TrimSpace(name) || strings.ContainsFunc(name, unicode.IsControl)
+}
+
+// request is client.request, as the caller.
+func (a *Actor) request(verb string, r *plan.Resource, namespace string, form reduce.Form, trim string) *rest.Request {
+	req := a.cluster.api.request(verb, r, namespace, form, trim)
+	for name, values := range a.header {
+		req.SetHeader(name, values...)
+	}
+	return req
+}
+
+// DeleteOptions shape one DELETE.
+type DeleteOptions struct {
+	// Policy is always sent, because the default differs between kinds. Empty means Background.
+	Policy metav1.DeletionPropagation
+	// GracePeriodSeconds is nil for the object's own.
+	GracePeriodSeconds *int64
+	// ResourceVersion, unless empty, is a second precondition.
+	ResourceVersion string
+	// DryRun only asks admission. Nothing is then sent to an aggregated API, which might really delete.
+	DryRun bool
+}
+
+// Delete sends one DELETE for the object's UID, and never repeats it. It reports whether the reply shows that the
+// object went at once. Classify sorts the error.
+func (a *Actor) Delete(ctx context.Context, ref deletion.ObjectRef, opts DeleteOptions) (gone bool, err error) {
+	r, err := a.target(ctx, ref)
+	if err != nil || opts.DryRun && r.Aggregated {
+		return false, err
+	}
+	// With a body, the server ignores options in the query.
+	options := metav1.DeleteOptions{
+		TypeMeta:           metav1.TypeMeta{APIVersion: "v1", Kind: "DeleteOptions"},
+		Preconditions:      &metav1.Preconditions{UID: &ref.UID},
+		PropagationPolicy:  new(cmp.Or(opts.Policy, metav1.DeletePropagationBackground)),
+		GracePeriodSeconds: opts.GracePeriodSeconds,
+	}
+	if opts.ResourceVersion != "" {
+		options.Preconditions.ResourceVersion = &opts.ResourceVersion
+	}
+	if opts.DryRun {
+		options.DryRun = []string{metav1.DryRunAll}
+	}
+	body, err := json.Marshal(options)
+	if err != nil {
+		return false, err
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, requestLimit)
+	defer cancel()
+	result := a.request(http.MethodDelete, r, ref.Namespace, reduce.Metadata, asMetadata).Name(ref.Name).
+		SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body).Do(ctx)
+	// An extension server's reply follows no rule that we know, so it proves nothing.
+	if err := result.Error(); err != nil || opts.DryRun || r.Aggregated {
+		return false, err
+	}
+	switch reply, _ := result.Get(); reply := reply.(type) { // Nor does one that cannot be decoded.
+	case *metav1.Status:
+		return true, nil
+	case *metav1.PartialObjectMetadata:
+		return reply.UID == ref.UID && reply.DeletionTimestamp == nil && len(reply.Finalizers) == 0, nil
+	}
+	return false, nil
+}
+
+// target checks that a write may be sent for the object, and returns its kind as it is now served.
+func (a *Actor) target(ctx context.Context, ref deletion.ObjectRef) (*plan.Resource, error) {
+	if a.refusal != nil {
+		return nil, a.refusal
+	}
+	// Without a name, a DELETE would take the whole collection.
+	if ref.Name == "" || ref.UID == "" || !fitsInPath(ref.Name) || !fitsInPath(ref.Namespace) {
+		return nil, deletion.Errorf(deletion.CodeInvalidRequest, "%s lacks a valid name or a UID", ref)
+	}
+	cat, err := a.cluster.catalogWith(ctx, ref.GroupKind())
+	if err != nil {
+		return nil, err
+	}
+	switch r := cat.resource(ref.GroupKind()); {
+	case r == nil:
+		return nil, tryLater("%s is not served", ref.GroupKind())
+	case r.Namespaced && ref.Namespace == "":
+		return nil, deletion.Errorf(deletion.CodeInvalidRequest, "%s lacks a namespace", ref)
+	default:
+		return r, nil
+	}
+}
+
+// Dynamic returns a client for whole objects that acts as the caller. Unlike the Actor's own methods, it repeats a
+// request when the server's answer asks for that.
+func (a *Actor) Dynamic() dynamic.Interface {
+	api := a.cluster.api
+	client, err := dynamic.NewForConfigAndClient(api.config, &http.Client{Transport: actorTransport{a}})
+	if err != nil {
+		panic(err) // newClient has made the same client from the same config.
+	}
+	return client
+}
+
+type actorTransport struct{ actor *Actor }
+
+func (t actorTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+	if t.actor.refusal != nil {
+		return nil, t.actor.refusal
+	}
+	req = utilnet.CloneRequest(req)
+	for name, values := range t.actor.header {
+		req.Header[name] = values
+	}
+	return cmp.Or(t.actor.cluster.api.http.Transport, http.DefaultTransport).RoundTrip(req)
+}

@@ -1,0 +1,119 @@
+package cluster
+
+import (
+	"slices"
+	"strings"
+
+	discoveryv2 "k8s.io/api/apidiscovery/v2"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	builtin "k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/cascade/cascade/service/plan"
+)
+
+// catalog is what a cluster served at one moment. It never changes once built.
+type catalog struct {
+	version string
+	kinds   []*kind
+	byKind  map[schema.GroupKind]*kind
+	// served has each kind under every version that serves it, also in lower case, as the collector's mapper does.
+	served map[schema.GroupVersionKind]*kind
+	// tracked are the kinds whose objects a cascade can reach.
+	tracked []*plan.Resource
+	// down are the group versions whose server does not answer.
+	down []schema.GroupVersion
+}
+
+// kind is a resource with all its names.
+type kind struct {
+	resource *plan.Resource
+	// names are in lower case: the plural, the singular, the kind and the short names.
+	names     []string
+	versions  []string
+	listable  bool
+	isTracked bool
+}
+
+// newCatalog keeps the previous catalog's Resource wherever nothing has changed, so that its address identifies it.
+func newCatalog(groups []discoveryv2.APIGroupDiscovery, aggregated func(schema.GroupVersion) bool, previous *catalog) *catalog {
+	cat := &catalog{byKind: map[schema.GroupKind]*kind{}, served: map[schema.GroupVersionKind]*kind{}}
+	for _, group := range groups {
+		for _, version := range group.Versions { // The preferred one comes first.
+			gv := schema.GroupVersion{Group: group.Name, Version: version.Version}
+			if version.Freshness == discoveryv2.DiscoveryFreshnessStale {
+				cat.down = append(cat.down, gv)
+				continue
+			}
+			for _, resource := range version.Resources {
+				// An entry without a kind only holds subresources.
+				if resource.ResponseKind != nil && resource.ResponseKind.Kind != "" {
+					cat.add(newKind(gv, resource, aggregated(gv)))
+				}
+			}
+		}
+	}
+	for _, k := range cat.kinds {
+		if old := previous.resource(k.resource.GroupKind()); old != nil && *old == *k.resource {
+			k.resource = old
+		}
+		if k.isTracked {
+			cat.tracked = append(cat.tracked, k.resource)
+		}
+	}
+	return cat
+}
+
+func newKind(gv schema.GroupVersion, entry discoveryv2.APIResourceDiscovery, aggregated bool) *kind {
+	can := func(verb string) bool { return slices.Contains(entry.Verbs, verb) }
+	r := &plan.Resource{
+		GroupVersionResource: gv.WithResource(entry.Resource),
+		Kind:                 entry.ResponseKind.Kind,
+		Namespaced:           entry.Scope == discoveryv2.ScopeNamespace,
+		Deletable:            can("delete"),
+		Collectable:          can("delete") && can("list") && can("watch"),
+		Aggregated:           aggregated,
+	}
+	return &kind{
+		resource:  r,
+		names:     append([]string{entry.Resource, entry.SingularResource, strings.ToLower(r.Kind)}, entry.ShortNames...),
+		versions:  []string{gv.Version},
+		listable:  can("list"),
+		isTracked: can("delete") && can("list") && !isEvent(r.GroupKind()),
+	}
+}
+
+func (cat *catalog) add(k *kind) {
+	gk, version := k.resource.GroupKind(), k.resource.Version
+	switch first := cat.byKind[gk]; {
+	case first == nil:
+		cat.byKind[gk] = k
+		cat.kinds = append(cat.kinds, k)
+	case !slices.Contains(first.versions, version):
+		first.versions = append(first.versions, version)
+	case k.isTracked && !first.isTracked: // Two resources give one kind, and this is the one that stores it.
+		k.versions = first.versions
+		*first = *k
+	}
+	cat.served[gk.WithVersion(version)] = cat.byKind[gk]
+	cat.served[schema.GroupVersionKind{Group: gk.Group, Version: version, Kind: strings.ToLower(gk.Kind)}] = cat.byKind[gk]
+}
+
+// resource returns nil for a kind that is not served, and from a nil catalog.
+func (cat *catalog) resource(gk schema.GroupKind) *plan.Resource {
+	if cat == nil || cat.byKind[gk] == nil {
+		return nil
+	}
+	return cat.byKind[gk].resource
+}
+
+func (cat *catalog) isDown(group string) bool {
+	return slices.ContainsFunc(cat.down, func(gv schema.GroupVersion) bool { return gv.Group == group })
+}
+
+func isEvent(gk schema.GroupKind) bool {
+	return gk.Kind == "Event" && (gk.Group == "" || gk.Group == "events.k8s.io")
+}
+
+func isBuiltIn(group string) bool {
+	return group == plan.KindCRD.Group || group == plan.KindAPIService.Group || builtin.Scheme.IsGroupRegistered(group)
+}

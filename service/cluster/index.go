@@ -1,0 +1,228 @@
+package cluster
+
+import (
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+
+	"github.com/cascade/cascade/service/deletion"
+	"github.com/cascade/cascade/service/plan"
+)
+
+// discoveryLag is how long discovery may take to show a change to a CRD or an APIService.
+const discoveryLag = 2 * time.Second
+
+// index holds the one reduced copy of every watched object, and knows which kinds are current.
+type index struct {
+	mu    sync.RWMutex
+	graph *plan.Graph
+	// states has every watched kind.
+	states map[*plan.Resource]feedState
+	// healthy has those whose watch runs. It is replaced, never changed, so that views can keep it.
+	healthy map[*plan.Resource]bool
+
+	// running, kindsCurrent and the times are read without the lock, which a large plan may hold for a while.
+	running, kindsCurrent       atomic.Bool
+	kindsChanged, rightsChanged atomic.Pointer[time.Time]
+	// rediscover asks Run to look at discovery.
+	rediscover chan struct{}
+
+	subscribers subscribers
+}
+
+type feedState int
+
+const (
+	feedStarting feedState = iota
+	feedHealthy
+	feedBroken
+)
+
+func newIndex() *index {
+	x := &index{graph: plan.NewGraph(), states: map[*plan.Resource]feedState{}, rediscover: make(chan struct{}, 1)}
+	x.kindsChanged.Store(new(time.Time))
+	x.rightsChanged.Store(new(time.Time))
+	return x
+}
+
+func (x *index) started() bool { return x.running.Load() }
+
+// followsDiscovery reports whether the latest catalog can be trusted without asking the cluster: the index would
+// have seen a kind come or go, and has not lately.
+func (x *index) followsDiscovery() bool {
+	return x.kindsCurrent.Load() && time.Since(*x.kindsChanged.Load()) > discoveryLag
+}
+
+// lend runs fn on the view, with the index behind it for the kinds that have been healthy throughout the Read.
+func (x *index) lend(v *view, fn func(plan.View) error) error {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	indexed := x.healthy
+	if v.index != nil {
+		indexed = maps.Clone(indexed)
+		maps.DeleteFunc(indexed, func(r *plan.Resource, _ bool) bool { return !v.indexed[r] })
+	}
+	v.index, v.indexed, v.unindexed = x.graph, indexed, nil
+	for _, r := range v.catalog.tracked {
+		if !indexed[r] {
+			v.unindexed = append(v.unindexed, r)
+		}
+	}
+	served := len(v.catalog.tracked) - len(v.unindexed)
+	if served != len(indexed) { // The index still has a kind, or a version of one, that the catalog has dropped.
+		v.indexed = maps.Clone(indexed)
+		maps.DeleteFunc(v.indexed, func(r *plan.Resource, _ bool) bool { return v.catalog.resource(r.GroupKind()) != r })
+	}
+	v.mixed = served != len(x.states)
+	clear(v.swept)
+	return fn(v)
+}
+
+// reached reports whether the index has each object, of the kinds that it answers for, in that version or a later one.
+func (x *index) reached(objects []*plan.Object) bool {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	for _, want := range objects {
+		if !x.healthy[want.Resource] {
+			continue
+		}
+		if have := x.graph.Get(want.UID); have == nil || have.ResourceVersion != want.ResourceVersion && !newer(have, want) {
+			return false
+		}
+	}
+	return true
+}
+
+// newer reports whether a is known to have been written after b, which is of the same kind.
+func newer(a, b *plan.Object) bool {
+	order, err := resourceversion.CompareResourceVersion(a.ResourceVersion, b.ResourceVersion)
+	return err == nil && order > 0
+}
+
+// putListed stores a page of a list, which is the truth whatever the index held.
+func (x *index) putListed(page []*plan.Object) {
+	var changes []change
+	x.mu.Lock()
+	for _, obj := range page {
+		changes = x.put(changes, obj)
+	}
+	x.mu.Unlock()
+	x.announce(changes)
+}
+
+// putWatched stores an object from a watch, unless the kind's other watch has already brought its successor.
+func (x *index) putWatched(obj *plan.Object) {
+	var changes []change
+	x.mu.Lock()
+	if holder := x.graph.Find(obj.Key()); holder == nil || holder.UID == obj.UID || !newer(holder, obj) {
+		changes = x.put(nil, obj)
+	}
+	x.mu.Unlock()
+	x.announce(changes)
+}
+
+func (x *index) put(changes []change, obj *plan.Object) []change {
+	old := x.graph.Find(obj.Key())
+	switch {
+	case old == nil:
+	case old.UID != obj.UID:
+		changes, old = append(changes, change{Event: Event{Object: old, Deleted: true}}), nil
+	case old.ResourceVersion == obj.ResourceVersion && obj.ResourceVersion != "":
+		return changes
+	}
+	x.graph.Put(obj)
+	return append(changes, change{Event{Object: obj}, old})
+}
+
+// remove forgets objects of one kind that are proved gone.
+func (x *index) remove(objects ...*plan.Object) {
+	changes := make([]change, len(objects))
+	x.mu.Lock()
+	for i, obj := range objects {
+		changes[i] = change{Event{Object: obj, Deleted: true}, x.graph.Get(obj.UID)}
+		x.graph.Remove(obj.UID)
+	}
+	x.mu.Unlock()
+	x.announce(changes)
+}
+
+// prune removes the objects of a kind that a whole list of it lacked.
+func (x *index) prune(r *plan.Resource, listed map[types.UID]bool) {
+	x.mu.RLock()
+	gone := slices.DeleteFunc(x.graph.OfKind(r.GroupKind(), ""), func(o *plan.Object) bool { return listed[o.UID] })
+	x.mu.RUnlock()
+	x.remove(gone...)
+}
+
+func (x *index) announce(changes []change) {
+	if len(changes) == 0 {
+		return
+	}
+	switch kind := changes[0].Object.Resource.GroupKind(); {
+	case kind == plan.KindCRD, kind == plan.KindAPIService:
+		x.kindsChanged.Store(new(time.Now()))
+		select {
+		case x.rediscover <- struct{}{}:
+		default:
+		}
+	case kind.Group == rbacv1.GroupName:
+		x.rightsChanged.Store(new(time.Now()))
+	}
+	x.subscribers.notify(changes)
+}
+
+func (x *index) setState(r *plan.Resource, state feedState) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if old, known := x.states[r]; !known || old != state {
+		x.states[r] = state
+		x.recount()
+	}
+}
+
+// drop forgets a kind. That says nothing of its objects, so subscribers are not told.
+func (x *index) drop(r *plan.Resource) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	for _, obj := range x.graph.OfKind(r.GroupKind(), "") {
+		x.graph.Remove(obj.UID)
+	}
+	delete(x.states, r)
+	x.recount()
+}
+
+func (x *index) recount() {
+	x.healthy = make(map[*plan.Resource]bool, len(x.states))
+	definers := 0
+	for r, state := range x.states {
+		if state != feedHealthy {
+			continue
+		}
+		x.healthy[r] = true
+		if kind := r.GroupKind(); kind == plan.KindCRD || kind == plan.KindAPIService {
+			definers++
+		}
+	}
+	x.kindsCurrent.Store(definers == 2)
+}
+
+func (x *index) health() deletion.IndexHealth {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	health := deletion.IndexHealth{Synced: x.started(), Kinds: len(x.states), Objects: x.graph.Len(), Unhealthy: []string{}}
+	for r, state := range x.states {
+		health.Synced = health.Synced && state != feedStarting
+		if state != feedHealthy {
+			health.Unhealthy = append(health.Unhealthy, r.GroupResource().String())
+		}
+	}
+	slices.Sort(health.Unhealthy)
+	health.Healthy = health.Synced && len(health.Unhealthy) == 0
+	return health
+}
