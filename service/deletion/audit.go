@@ -43,6 +43,10 @@ type Receipt struct {
 	Entries    []ReceiptEntry `json:"entries"`
 	// The signed head of the log, in the C2SP tlog-checkpoint format.
 	Checkpoint string `json:"checkpoint"`
+	// A signed note that says how many entries the deletion had at that checkpoint, so that none can be left out.
+	Statement string `json:"statement"`
+	// The handovers that lead from the log's first key to the one that signed, oldest first.
+	Handovers []string `json:"handovers"`
 } //	@name	Receipt
 
 // ReceiptEntry is an entry with its RFC 6962 inclusion proof.
@@ -66,4 +70,6 @@ type Key struct {
 	Key       string     `json:"key"`
 	CreatedAt time.Time  `json:"createdAt" format:"date-time"`
 	RetiredAt *time.Time `json:"retiredAt,omitempty" format:"date-time"`
+	// A note, signed by the previous key and by this one, that names this key as the successor. Absent for the first.
+	Handover string `json:"handover,omitempty"`
 } //	@name	Key

@@ -1,0 +1,160 @@
+package ledger
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/cascade/cascade/service/deletion"
+)
+
+// This file alone says what a filter matches. The store indexes these terms and columns, and verification compares them.
+
+// A Term is one fact by which a record can be found, such as user=alice.
+type Term string
+
+// TermNeedsApproval marks the records that approvers may read.
+const TermNeedsApproval Term = "approval=required"
+
+// maxSearchable keeps a value well inside what a database can index.
+const maxSearchable = 400
+
+// searchable returns text as every database can store and index it, and as it reads after a trip through JSON.
+func searchable(text string) string {
+	if !utf8.ValidString(text) {
+		text = string([]rune(text))
+	}
+	if len(text) > maxSearchable || strings.ContainsAny(text, "\x00\n") {
+		return fmt.Sprintf("\tsha256:%x", sha256.Sum256([]byte(text)))
+	}
+	return text
+}
+
+type terms []Term
+
+func (t *terms) add(field, value string) {
+	if value != "" {
+		*t = append(*t, Term(field+"="+searchable(value)))
+	}
+}
+
+func (t *terms) addLabels(labels map[string]string) {
+	for _, key := range slices.Sorted(maps.Keys(labels)) {
+		t.add("label", key+"="+labels[key])
+	}
+}
+
+// UserTerm finds the records that a user requested.
+func UserTerm(user string) Term { return Term("user=" + searchable(user)) }
+
+// Terms returns the terms of a record's header.
+func Terms(d *deletion.Deletion) []Term {
+	t := terms{UserTerm(d.Requester.User)}
+	t.add("state", string(d.State))
+	t.add("cluster", d.Cluster)
+	t.add("approver", approvedBy(d))
+	t.addLabels(d.Request.Labels)
+	if d.Plan.ApprovalRequired && d.State != deletion.StatePlanned {
+		t = append(t, TermNeedsApproval)
+	}
+	s := d.Results.Summary
+	counts := [...]int{s.Deleted, s.AlreadyGone, s.Orphaned, s.Kept, s.LeftBehind, s.Terminating, s.Remaining, s.Failed, s.Skipped}
+	for i, n := range counts { // In the order of deletion.Outcomes.
+		if n > 0 {
+			t.add("outcome", string(deletion.Outcomes[i]))
+		}
+	}
+	return t
+}
+
+// FilterTerms returns the terms that a record must have to match, with the one that is likely to be rarest first.
+func FilterTerms(f deletion.Filter) []Term {
+	var t, common terms
+	facets := FilterFacets(f)
+	t.add("uid", facets.UID)
+	t.add("name", facets.Name)
+	t.addLabels(f.Labels)
+	t.add("approver", f.Approver)
+	if f.State == deletion.StateSucceeded {
+		common.add("state", string(f.State))
+	} else {
+		t.add("state", string(f.State))
+	}
+	t.add("user", f.User)
+	t.add("namespace", facets.Namespace)
+	t.add("outcome", string(f.Outcome))
+	t.add("kind", facets.Kind)
+	t.add("cluster", f.Cluster)
+	return append(t, common...)
+}
+
+// Facets are the values by which one object can be found.
+type Facets struct {
+	Namespace, Kind, Name, UID string
+}
+
+// FacetsOf returns an object's facets. A Namespace counts as being in itself.
+func FacetsOf(o deletion.ObjectRef) Facets {
+	if o.Is("", "Namespace") {
+		o.Namespace = o.Name
+	}
+	return Facets{searchable(o.Namespace), searchable(strings.ToLower(o.Kind)), searchable(o.Name), searchable(string(o.UID))}
+}
+
+// FilterFacets returns the facets that one object must have to match. Empty ones match anything.
+func FilterFacets(f deletion.Filter) Facets {
+	return Facets{searchable(f.Namespace), searchable(strings.ToLower(f.Kind)), searchable(f.Name), searchable(f.UID)}
+}
+
+// Terms returns the terms that an object with these facets gives its record.
+func (f Facets) Terms() []Term {
+	t := make(terms, 0, 4)
+	t.add("namespace", f.Namespace)
+	t.add("kind", f.Kind)
+	t.add("name", f.Name)
+	t.add("uid", f.UID)
+	return t
+}
+
+// Match reports whether an object has the wanted facets.
+func (f Facets) Match(object deletion.ObjectRef) bool {
+	has := FacetsOf(object)
+	return (f.Namespace == "" || f.Namespace == has.Namespace) && (f.Kind == "" || f.Kind == has.Kind) &&
+		(f.Name == "" || f.Name == has.Name) && (f.UID == "" || f.UID == has.UID)
+}
+
+// MatchHeader reports whether a record meets those parts of a filter that concern neither objects nor time.
+func MatchHeader(f deletion.Filter, d *deletion.Deletion) bool {
+	has := Terms(d)
+	wanted := FilterTerms(deletion.Filter{State: f.State, User: f.User, Approver: f.Approver, Cluster: f.Cluster, Labels: f.Labels})
+	return !slices.ContainsFunc(wanted, func(term Term) bool { return !slices.Contains(has, term) })
+}
+
+// MatchResult reports whether a result meets the parts of a filter that MatchHeader leaves.
+func MatchResult(f deletion.Filter, r *deletion.Result) bool {
+	return FilterFacets(f).Match(r.Object) && (f.Outcome == "" || f.Outcome == r.Outcome) &&
+		(f.Since.IsZero() || !r.At.Before(f.Since)) && (f.Until.IsZero() || r.At.Before(f.Until))
+}
+
+// Row builds the audit row for a result that the entry at index holds.
+func Row(d *deletion.Deletion, result deletion.Result, via []types.UID, index int64) deletion.AuditRow {
+	if via == nil {
+		via = []types.UID{}
+	}
+	return deletion.AuditRow{
+		Result: result, DeletionID: d.ID, Cluster: d.Cluster, Requester: d.Requester, ApprovedBy: approvedBy(d),
+		Reason: d.Request.Reason, Via: via, EntryIndex: index,
+	}
+}
+
+func approvedBy(d *deletion.Deletion) string {
+	if approval := d.LastAction(deletion.ActionApprove); approval != nil {
+		return approval.Actor
+	}
+	return ""
+}

@@ -1,0 +1,169 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/riverqueue/river"
+
+	"github.com/cascade/cascade/service/deletion"
+)
+
+// Subscriber is a webhook endpoint, as far as the store needs to know it.
+type Subscriber struct {
+	// Name identifies it to Workers.Deliver.
+	Name string
+	// States are those that it hears of when a record enters them.
+	States []deletion.State
+	// CheckpointEvery is the least time between two checkpoints sent to it. With 0 it gets none.
+	CheckpointEvery time.Duration
+}
+
+// Notice is something that happened: a record entered a state, or the log has a new checkpoint.
+type Notice struct {
+	// ID is the same for every try.
+	ID         string       `json:"id"`
+	At         time.Time    `json:"at"`
+	Deletion   *StateNotice `json:"deletion,omitempty"`
+	Checkpoint string       `json:"checkpoint,omitempty"`
+}
+
+// StateNotice is a record as it entered a state. It names no object.
+type StateNotice struct {
+	ID        string                 `json:"id"`
+	State     deletion.State         `json:"state"`
+	Done      bool                   `json:"done"`
+	Cluster   string                 `json:"cluster"`
+	Requester string                 `json:"requester"`
+	Labels    map[string]string      `json:"labels,omitempty"`
+	Summary   deletion.ResultSummary `json:"summary"`
+	ErrorCode deletion.Code          `json:"errorCode,omitempty"`
+	// Step orders the notices of one deletion, which may arrive in any order.
+	Step int64 `json:"step"`
+}
+
+// DeliveryError lets Workers.Deliver say what to do after a failure. Any other error is tried again on the usual schedule.
+type DeliveryError struct {
+	Err error
+	// Final gives the notice up.
+	Final bool
+	// RetryAfter is the least time until the next try.
+	RetryAfter time.Duration
+}
+
+func (e *DeliveryError) Error() string { return e.Err.Error() }
+func (e *DeliveryError) Unwrap() error { return e.Err }
+
+func stateNotice(r *record, at time.Time) Notice {
+	d := &r.Deletion
+	state := &StateNotice{
+		ID: d.ID, State: d.State, Done: d.Done, Cluster: d.Cluster, Requester: d.Requester.User, Labels: d.Request.Labels,
+		Summary: d.Results.Summary, Step: r.Steps,
+	}
+	if d.Error != nil {
+		state.ErrorCode = d.Error.Code
+	}
+	return Notice{ID: fmt.Sprintf("%s_%d", d.ID, r.Steps), At: at, Deletion: state}
+}
+
+type deliveryJob struct {
+	Subscriber string `json:"subscriber"`
+	Notice     Notice `json:"notice"`
+}
+
+// Kind implements river.JobArgs.
+func (deliveryJob) Kind() string { return "deliver" }
+
+// With pauses that double from five seconds up to longestRetry, the tries span about three days.
+const (
+	deliveryTries = 25
+	longestRetry  = 6 * time.Hour
+)
+
+func delivery(to Subscriber, notice Notice) river.InsertManyParams {
+	return river.InsertManyParams{
+		Args: deliveryJob{to.Name, notice}, InsertOpts: &river.InsertOpts{Queue: queueWebhooks, MaxAttempts: deliveryTries},
+	}
+}
+
+func (s *Store) enqueueNotices(tx session, notices []Notice) error {
+	var jobs []river.InsertManyParams
+	for _, notice := range notices {
+		for _, subscriber := range s.subscribers {
+			if slices.Contains(subscriber.States, notice.Deletion.State) {
+				jobs = append(jobs, delivery(subscriber, notice))
+			}
+		}
+	}
+	return s.insertJobs(tx, queueWebhooks, jobs)
+}
+
+// announceCheckpoint queues the head of the log for each subscriber that is due one and has not had it.
+func (s *Store) announceCheckpoint(ctx context.Context) error {
+	for _, subscriber := range s.subscribers {
+		if subscriber.CheckpointEvery <= 0 {
+			continue
+		}
+		err := s.transact(ctx, func(tx session) error {
+			head, err := s.head(tx)
+			if err != nil {
+				return err
+			}
+			due := tx.Exec(`INSERT INTO announcements VALUES (?, ?, ?) ON CONFLICT (endpoint) DO UPDATE
+				SET size = excluded.size, at = excluded.at WHERE announcements.size < excluded.size AND announcements.at <= ?`,
+				subscriber.Name, head.Size, tx.after(0), tx.after(-subscriber.CheckpointEvery))
+			if due.Error != nil || due.RowsAffected == 0 {
+				return due.Error
+			}
+			notice := Notice{ID: fmt.Sprintf("checkpoint_%d_%x", head.Size, head.Root[:8]), At: deletion.Now(), Checkpoint: head.Signed}
+			return s.insertJobs(tx, queueWebhooks, []river.InsertManyParams{delivery(subscriber, notice)})
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// deliverer is River's worker for notices.
+type deliverer struct {
+	river.WorkerDefaults[deliveryJob]
+	store   *Store
+	deliver func(context.Context, string, Notice) error
+}
+
+// Work implements river.Worker.
+func (w *deliverer) Work(ctx context.Context, job *river.Job[deliveryJob]) error {
+	err := w.deliver(ctx, job.Args.Subscriber, job.Args.Notice)
+	if err == nil {
+		return nil
+	}
+	advice, advised := errors.AsType[*DeliveryError](err)
+	final := advised && advice.Final
+	w.store.log.WarnContext(ctx, "a webhook was not delivered", "endpoint", job.Args.Subscriber, "webhookId", job.Args.Notice.ID,
+		"try", job.Attempt, "givenUp", final || job.Attempt >= job.MaxAttempts, "error", err)
+	if final {
+		return river.JobCancel(err)
+	}
+	if advised { // River hands NextRetry this same job, and not the error.
+		job.ScheduledAt = time.Now().Add(min(advice.RetryAfter, longestRetry))
+	}
+	return err
+}
+
+// NextRetry implements river.Worker.
+func (w *deliverer) NextRetry(job *river.Job[deliveryJob]) time.Time {
+	pause := min(w.store.timing.firstRetry<<min(job.Attempt-1, 20), longestRetry)
+	next := time.Now().Add(pause + rand.N(pause/10+1))
+	if job.ScheduledAt.After(next) {
+		return job.ScheduledAt
+	}
+	return next
+}
+
+// Timeout implements river.Worker.
+func (*deliverer) Timeout(*river.Job[deliveryJob]) time.Duration { return time.Minute }
