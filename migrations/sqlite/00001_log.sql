@@ -21,7 +21,6 @@ BEGIN SELECT RAISE(ABORT, 'the audit log is append-only'); END;
 CREATE TRIGGER entries_are_not_replaced BEFORE INSERT ON entries WHEN NEW.idx <= (SELECT max(idx) FROM entries)
 BEGIN SELECT RAISE(ABORT, 'the audit log is append-only'); END;
 -- +goose StatementEnd
-ALTER TABLE entries ENABLE ALWAYS TRIGGER entries_are_final;
 
 CREATE TABLE head (
     id         INTEGER PRIMARY KEY CHECK (id = 1),
