@@ -102,7 +102,7 @@ func (a *Actor) Delete(ctx context.Context, ref deletion.ObjectRef, opts DeleteO
 	ctx, cancel := context.WithTimeout(ctx, requestLimit)
 	defer cancel()
 	result := a.request(http.MethodDelete, r, ref.Namespace, reduce.Metadata, asMetadata).Name(ref.Name).
-		SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body).Do(ctx)
+		SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body).Do(quiet(ctx))
 	// An extension server's reply follows no rule that we know, so it proves nothing.
 	if err := result.Error(); err != nil || opts.DryRun || r.Aggregated {
 		return false, err

@@ -18,6 +18,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	builtin "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
 
 	"github.com/cascade/cascade/service/cluster/reduce"
 	"github.com/cascade/cascade/service/plan"
@@ -105,7 +106,7 @@ func reduced(reading reduce.Reading, obj runtime.Object) *plan.Object {
 // when a connection breaks.
 func fetch(ctx context.Context, req *rest.Request) (runtime.Object, error) {
 	for pause := firstPause; ; pause *= 2 {
-		obj, err := req.Do(ctx).Get()
+		obj, err := req.Do(quiet(ctx)).Get()
 		again := apierrors.IsTooManyRequests(err) && pause <= lastPause || err != nil && !answered(err) && pause == firstPause
 		if !again || !sleep(ctx, pause) {
 			return obj, err
@@ -114,6 +115,9 @@ func fetch(ctx context.Context, req *rest.Request) (runtime.Object, error) {
 }
 
 const firstPause, lastPause = 50 * time.Millisecond, 2 * time.Second
+
+// quiet keeps client-go from also printing, in a format of its own, the errors that it returns.
+func quiet(ctx context.Context) context.Context { return klog.NewContext(ctx, klog.Logger{}) }
 
 // sleep reports whether the whole time passed before the context ended.
 func sleep(ctx context.Context, d time.Duration) bool {

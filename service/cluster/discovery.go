@@ -27,6 +27,8 @@ type discovery struct {
 	api       *client
 	latest    atomic.Pointer[catalog]
 	reachable atomic.Bool
+	// outage is set from when Run fails to reach the cluster until anyone does.
+	outage atomic.Bool
 	// outdated makes the next refresh build a catalog even if the documents are the same.
 	outdated atomic.Bool
 	// skew is how far the server's clock is ahead of ours, less up to a second.
@@ -53,6 +55,20 @@ func (d *discovery) current(ctx context.Context) (*catalog, error) {
 
 // refresh returns a catalog that is no older than asked. When nothing has changed it costs two empty replies.
 func (d *discovery) refresh(ctx context.Context, asked time.Time) (*catalog, error) {
+	ctx, cancel := d.impatient(ctx)
+	defer cancel()
+	return d.await(ctx, asked)
+}
+
+// impatient shortens a wait during an outage. Run waits in full, and so notices even a slow recovery.
+func (d *discovery) impatient(ctx context.Context) (context.Context, context.CancelFunc) {
+	if d.outage.Load() {
+		return context.WithTimeout(ctx, lateAfter)
+	}
+	return ctx, func() {}
+}
+
+func (d *discovery) await(ctx context.Context, asked time.Time) (*catalog, error) {
 	return d.refreshes.do(ctx, struct{}{}, asked, func(ctx context.Context, begin func()) (*catalog, error) {
 		begin()
 		cat, err := d.read(ctx)
@@ -60,6 +76,7 @@ func (d *discovery) refresh(ctx context.Context, asked time.Time) (*catalog, err
 			d.outdated.Store(true)
 		} else {
 			d.latest.Store(cat)
+			d.outage.Store(false)
 		}
 		if ctx.Err() == nil {
 			d.reachable.Store(err == nil)

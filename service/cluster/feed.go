@@ -159,7 +159,7 @@ func (f *feed) watch(ctx context.Context, reading reduce.Reading, version string
 		Param("resourceVersion", version).Param("timeoutSeconds", strconv.Itoa(int(life.Seconds())))
 	setParam(req, "fieldSelector", reading.FieldSelector)
 	unanswered := time.AfterFunc(silenceLimit, cancel)
-	watcher, err := req.Watch(ctx)
+	watcher, err := req.Watch(quiet(ctx))
 	unanswered.Stop()
 	if err != nil {
 		return "", err

@@ -120,7 +120,7 @@ func (c *Cluster) diagnose(ctx context.Context, at place) error {
 func (c *Cluster) responds(ctx context.Context, at place, within time.Duration) bool {
 	ctx, cancel := context.WithTimeout(ctx, within)
 	defer cancel()
-	if err := c.listOne(at).Do(ctx).Error(); err != nil && !answered(err) {
+	if err := c.listOne(at).Do(quiet(ctx)).Error(); err != nil && !answered(err) {
 		return false
 	}
 	c.hangs.forget(at)
@@ -136,7 +136,9 @@ func (s *silence) Error() string {
 
 // ping checks that the server and its storage work. A refusal is an answer too.
 func (c *Cluster) ping(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, silenceLimit)
+	ctx, cancel := c.discovery.impatient(ctx)
+	defer cancel()
+	ctx, cancel = context.WithTimeout(ctx, silenceLimit)
 	defer cancel()
 	_, err := fetch(ctx, c.listOne(place{resource: namespaces}))
 	if status, _ := statusOf(err); err == nil || status.Code == http.StatusForbidden {

@@ -65,7 +65,7 @@ func (a *Actor) patch(ctx context.Context, obj *plan.Object, ops []operation, dr
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestLimit)
 	defer cancel()
-	err = req.Do(ctx).Error()
+	err = req.Do(quiet(ctx)).Error()
 
 	status, _ := statusOf(err)
 	switch {

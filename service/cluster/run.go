@@ -22,13 +22,14 @@ func (c *Cluster) Run(ctx context.Context) {
 	relists := semaphore.NewWeighted(maxRelists)
 	defer func() {
 		c.index.running.Store(false)
+		c.discovery.outage.Store(false)
 		for _, f := range feeds {
 			f.stop()
 		}
 	}()
 
 	for failing := false; ; {
-		cat, err := c.discovery.refresh(ctx, time.Now())
+		cat, err := c.discovery.await(ctx, time.Now())
 		switch {
 		case ctx.Err() != nil:
 			return
@@ -39,6 +40,7 @@ func (c *Cluster) Run(ctx context.Context) {
 			c.log.WarnContext(ctx, "the cluster is not available", "error", err)
 		}
 		failing = err != nil
+		c.discovery.outage.Store(failing)
 
 		pause := discoveryPeriod
 		if failing || !c.index.followsDiscovery() {

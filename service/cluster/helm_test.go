@@ -1,0 +1,120 @@
+package cluster
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/base64"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/cascade/cascade/service/deletion"
+)
+
+func TestHelmReleaseReadsWhatHelmInstalled(t *testing.T) {
+	r := newRig(t)
+	ns, elsewhere, dir := r.env.Namespace(t), r.env.Namespace(t), t.TempDir()
+	configMap := func(metadata string) string {
+		return "---\napiVersion: v1\nkind: ConfigMap\nmetadata: {" + metadata + "}\n"
+	}
+	for path, text := range map[string]string{
+		"Chart.yaml":        "{apiVersion: v2, name: app, version: 1.0.0}",
+		"crds/gadgets.yaml": crdManifest(ns+".example.com", "Gadget", ""),
+		"templates/all.yaml": configMap("name: plain") + configMap("name: deleted") + configMap("name: away, namespace: "+elsewhere) +
+			configMap("name: revision-{{ .Release.Revision }}") +
+			configMap(`name: hook, annotations: {helm.sh/hook: "pre-install,pre-delete"}`) + `---
+# Nothing but a comment.
+---
+apiVersion: v1
+kind: List
+items: [{apiVersion: v1, kind: Secret, metadata: {name: listed}}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: z-{{ .Release.Namespace }}, namespace: ignored}
+`,
+	} {
+		path = filepath.Join(dir, "app", path)
+		check(t, os.MkdirAll(filepath.Dir(path), 0o700))
+		check(t, os.WriteFile(path, []byte(text), 0o600))
+	}
+	helm := func(args ...string) {
+		cmd := exec.CommandContext(t.Context(), r.env.Bin("helm"), append(args, "--namespace", ns, "--kubeconfig", r.env.Kubeconfig())...)
+		cmd.Dir, cmd.Env = dir, []string{"HOME=" + dir}
+		if out, err := cmd.CombinedOutput(); err != nil {
+			t.Fatalf("helm %s: %v\n%s", args[0], err, out)
+		}
+	}
+	helm("install", "web", "./app")
+	helm("upgrade", "web", "./app")
+	for _, obj := range r.env.List(t, "v1", "ConfigMap", ns) {
+		if obj.GetName() == "deleted" {
+			r.env.Delete(t, obj, "")
+		}
+	}
+
+	reader := r.As(deletion.Caller{User: "reader-" + ns}, "")
+	_, err := reader.HelmRelease(t.Context(), ns, "web")
+	wantCode(t, err, deletion.CodeForbidden, "list secrets")
+	r.env.Grant(t, "reader-"+ns, ns, rule("secrets", "list"))
+	release := must(reader.HelmRelease(t.Context(), ns, "web"))(t)
+	wantNames(t, "records", names(release.Records), "sh.helm.release.v1.web.v1", "sh.helm.release.v1.web.v2")
+	wantNames(t, "members", names(release.Members), "away", "listed", "plain", "revision-2", "z-"+ns)
+	wantNames(t, "hooks", names(release.Hooks), "hook")
+	wantNames(t, "CRDs", names(release.CRDs), "gadgets."+ns+".example.com")
+	if !release.DeleteHooks {
+		t.Error("the delete hook was missed")
+	}
+	if none := must(reader.HelmRelease(t.Context(), ns, "other"))(t); none != nil {
+		t.Errorf("found %+v", none)
+	}
+	_, err = reader.HelmRelease(t.Context(), ns, "web,name!=x")
+	wantCode(t, err, deletion.CodeInvalidRequest)
+
+	helm("uninstall", "web", "--keep-history", "--no-hooks")
+	r.env.ConfigMap(t, ns, "plain")
+	if history := must(reader.HelmRelease(t.Context(), ns, "web"))(t); len(history.Records) != 2 || len(history.Members) != 0 {
+		t.Errorf("an uninstalled release has %d records and members %v", len(history.Records), names(history.Members))
+	}
+}
+
+func TestDecodeRelease(t *testing.T) {
+	t.Parallel()
+	pack := func(text string) string {
+		var zipped bytes.Buffer
+		w := must(gzip.NewWriterLevel(&zipped, gzip.BestSpeed))(t)
+		must(w.Write([]byte(text)))(t)
+		check(t, w.Close())
+		return base64.StdEncoding.EncodeToString(zipped.Bytes())
+	}
+	file := func(path, name string) string {
+		return fmt.Sprintf(`{"name": %q, "data": %q}`, path, base64.StdEncoding.EncodeToString([]byte("kind: CRD\r\nmetadata: {name: "+name+"}")))
+	}
+	whole := pack(`{"manifest": "{kind: Pod, metadata: {name: a}}"}`)
+	for name, c := range map[string]struct{ data, want string }{
+		"a typed list":       {pack(`{"manifest": "{kind: PodList, items: [{metadata: {name: a}}]}"}`), `[Pod "a"] []`},
+		"a kind named *List": {pack(`{"manifest": "{kind: AllowList, metadata: {name: a}}"}`), `[AllowList "a"] []`},
+		"subcharts' CRDs": {
+			pack(`{"chart": {"files": [` + file("charts/db/crds/x/a.YML", "a") + "," + file("docs/crds/b.yaml", "b") +
+				`], "dependencies": [{"files": [` + file("crds/c.json", "c") + `]}]}}`),
+			`[] [CRD "a" CRD "c"]`,
+		},
+		"not base64":    {"canary!", "it is not gzip in base64"},
+		"cut short":     {whole[:len(whole)-12], "it is damaged"},
+		"too large":     {pack(strings.Repeat(" ", maxReleaseBytes+1)), "it unpacks to more than 64 MiB"},
+		"a bad YAML":    {pack(`{"manifest": "canary: [*canary"}`), "its manifest is not valid YAML"},
+		"not a release": {pack(`["canary"]`), "it is damaged"},
+	} {
+		contents, err := decodeRelease([]byte(c.data))
+		got := fmt.Sprint(contents.members, contents.crds)
+		if err != nil {
+			got = err.Error()
+		}
+		if got != c.want {
+			t.Errorf("%s: got %s, want %s", name, got, c.want)
+		}
+	}
+}
