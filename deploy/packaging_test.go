@@ -9,7 +9,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	authorizationv1 "k8s.io/api/authorization/v1"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/cascade/cascade/deploy/sandbox"
@@ -25,6 +24,13 @@ func must[T any](value T, err error) T {
 		panic(err)
 	}
 	return value
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
 }
 
 // output runs a command that must succeed.
@@ -62,16 +68,6 @@ func (r release) account() string { return "system:serviceaccount:" + r.namespac
 
 func (r release) secret(t *testing.T, name string) map[string][]byte {
 	return must(r.Client.CoreV1().Secrets(r.namespace).Get(t.Context(), name, metav1.GetOptions{})).Data
-}
-
-// pod waits for the cluster to admit one of the Deployment's pods.
-func (r release) pod(t *testing.T) corev1.Pod {
-	var pods []corev1.Pod
-	sandboxtest.Eventually(t, "a pod to be admitted", func() bool {
-		pods = must(r.Client.CoreV1().Pods(r.namespace).List(t.Context(), metav1.ListOptions{})).Items
-		return len(pods) > 0
-	})
-	return pods[0]
 }
 
 func (r release) may(t *testing.T, action authorizationv1.ResourceAttributes) bool {
