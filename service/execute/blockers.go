@@ -1,0 +1,214 @@
+package execute
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/cascade/cascade/service/cluster"
+	"github.com/cascade/cascade/service/deletion"
+	"github.com/cascade/cascade/service/plan"
+)
+
+const (
+	maxBlockers = 100
+	// controllerGrace is how long the cluster's controllers may take before they are named as the cause.
+	controllerGrace = 2 * time.Second
+	maxProbes       = 16
+)
+
+// diagnose names the root causes of waiting: the things that must give way, not those that wait for them in turn.
+func (r *run) diagnose(ctx context.Context) []deletion.Blocker {
+	unsettled := r.where(r.unsettled)
+	if len(unsettled) == 0 {
+		return []deletion.Blocker{}
+	}
+	slow := r.overdue() || r.age() > controllerGrace
+	holds, suspects := r.inspect(ctx, unsettled)
+	if slow && !r.stopping() {
+		r.probe(ctx, suspects)
+	}
+	var blockers, laggards []deletion.Blocker
+	for _, n := range unsettled {
+		own := r.ownBlockers(n, holds[n])
+		blockers = append(blockers, own...)
+		if len(own)+len(holds[n]) == 0 && slow && r.awaitsController(n) {
+			laggards = append(laggards, controllerBlocker(n))
+		}
+	}
+	blockers = append(blockers, laggards...)
+	if len(blockers) == 0 && slow {
+		blockers = lastResort(unsettled)
+	}
+	return append([]deletion.Blocker{}, blockers[:min(len(blockers), maxBlockers)]...)
+}
+
+// inspect asks the index what holds each terminating object, and which of the others admission could be refusing.
+func (r *run) inspect(ctx context.Context, unsettled []*node) (holds map[*node][]deletion.Wait, suspects []deletion.Item) {
+	if r.cluster == nil {
+		return nil, nil
+	}
+	err := r.cluster.Read(ctx, deletion.Cached, nil, func(view plan.View) error {
+		holds = map[*node][]deletion.Wait{}
+		var stuck []deletion.Item
+		for _, n := range unsettled {
+			switch {
+			case n.terminating():
+				holds[n] = append(plan.Holds(view, n.object), r.outsiders(view, n)...)
+			case n.untouched() && !n.stray() && n.failure == nil && r.due(n):
+				stuck = append(stuck, n.Item)
+			}
+		}
+		suspects = plan.Probes(view, deletion.Plan{Items: stuck})
+		return nil
+	})
+	if err != nil {
+		r.Log.DebugContext(ctx, "cannot look for blockers", "deletion", r.record.ID, "error", err)
+	}
+	return holds, suspects
+}
+
+// outsiders returns the dependents that a foreground deletion waits for, and that nothing is going to delete.
+func (r *run) outsiders(view plan.View, n *node) []deletion.Wait {
+	if !n.waiting() {
+		return nil
+	}
+	var waits []deletion.Wait
+	for _, dependent := range view.Dependents(n.object) {
+		other := r.byUID[dependent.UID]
+		stays := other != nil && !other.doomed && (other.Fate == deletion.FateLeftover || dependent.Terminating)
+		if (stays || other == nil && dependent.Terminating) && slices.ContainsFunc(dependent.Owners, func(owner plan.Owner) bool {
+			return owner.UID == n.Object.UID && owner.Blocks
+		}) {
+			waits = append(waits, deletion.Wait{Type: deletion.WaitDependent, Name: dependent.Name, Object: new(dependent.Ref())})
+		}
+	}
+	slices.SortFunc(waits, func(a, b deletion.Wait) int { return cmp.Compare(a.Object.UID, b.Object.UID) })
+	return waits
+}
+
+// probe learns by dry runs whether admission is what stops the cluster's controllers.
+func (r *run) probe(ctx context.Context, suspects []deletion.Item) {
+	for _, item := range suspects[:min(len(suspects), maxProbes)] {
+		n := r.byUID[item.Object.UID]
+		if err := r.actor.Probe(ctx, item, n.object); err != nil && cluster.Classify(err) == cluster.Denied {
+			n.failure = err
+		}
+	}
+}
+
+// ownBlockers returns the causes that lie with the object itself.
+func (r *run) ownBlockers(n *node, holds []deletion.Wait) []deletion.Blocker {
+	blocker := deletion.Blocker{Object: n.Object, Type: deletion.WaitAPIService}
+	switch {
+	case n.unread != nil:
+		blocker.Message = "It cannot be read: " + publicMessage(n.unread)
+		return []deletion.Blocker{blocker}
+	case n.untouched() && n.failure != nil && cluster.Classify(n.failure) == cluster.Denied:
+		blocker.Type, blocker.Message = deletion.WaitAdmission, "Admission refuses to let it go: "+n.failure.Error()
+		return []deletion.Blocker{blocker}
+	case n.untouched() && n.failure != nil && n.Direct():
+		blocker.Message = "The API server does not accept its DELETE; Cascade keeps trying."
+		return []deletion.Blocker{blocker}
+	}
+	var blockers []deletion.Blocker
+	for _, hold := range holds {
+		// A pod that is itself on its way out is not a root cause.
+		if hold.Type != deletion.WaitClaimUser || hold.Object == nil || !r.going(hold.Object.UID) {
+			blockers = append(blockers, holdBlocker(n, hold))
+		}
+	}
+	if n.waiting() && r.recreating[n.Object.UID] {
+		blocker.Type = deletion.WaitDependent
+		blocker.Message = "A controller keeps re-creating its dependents, so a Foreground deletion may never end; delete it with Background instead."
+		blockers = append(blockers, blocker)
+	}
+	return blockers
+}
+
+func holdBlocker(n *node, hold deletion.Wait) deletion.Blocker {
+	cause := hold.Name
+	if hold.Object != nil {
+		cause = hold.Object.String()
+	}
+	format := "It waits for %s."
+	switch hold.Type {
+	case deletion.WaitFinalizer:
+		format = "It waits for a controller to remove the finalizer %s."
+	case deletion.WaitKubelet:
+		format = "It waits for the kubelet of %s to confirm that its containers have stopped."
+	case deletion.WaitClaimUser:
+		format = "It waits until %s no longer uses it."
+	case deletion.WaitAPIService:
+		format = "It cannot be emptied while %s is unavailable."
+	case deletion.WaitDependent:
+		format = "Its Foreground deletion waits for %s, which this deletion does not remove."
+	}
+	return deletion.Blocker{Object: n.Object, Type: hold.Type, Name: hold.Name, Cause: hold.Object, Message: fmt.Sprintf(format, cause)}
+}
+
+// due reports whether nothing in the plan stands between the object and the controller that should act on it.
+func (t *tracker) due(n *node) bool {
+	if entitled, _ := t.entitled(n); entitled {
+		return true
+	}
+	inside := n.Reason == deletion.ReasonInNamespace || n.Reason == deletion.ReasonInstanceOfCRD || n.Fate == deletion.FateOrphan
+	return !n.Direct() && !t.anyCause(n, func(cause *node) bool { return !cause.gone && !(inside && cause.terminating()) })
+}
+
+// awaitsController reports whether the next move is a controller's, and nothing is known to stop it.
+func (t *tracker) awaitsController(n *node) bool {
+	switch {
+	case n.waiting():
+		return !slices.ContainsFunc(n.dependents, t.unsettled)
+	case n.terminating():
+		return n.object.HasFinalizer(metav1.FinalizerOrphanDependents) &&
+			!slices.ContainsFunc(n.dependents, func(d *node) bool { return d.failure != nil })
+	case n.Reason == deletion.ReasonInNamespace, n.Reason == deletion.ReasonInstanceOfCRD, n.Fate == deletion.FateOrphan:
+		// Their container or owner speaks for them.
+		return false
+	}
+	return n.untouched() && t.due(n)
+}
+
+func controllerBlocker(n *node) deletion.Blocker {
+	message := "The controller that should delete it has not done so yet; check that kube-controller-manager, or for a volume its provisioner, is running."
+	if n.terminating() {
+		message = "The cluster's controllers have not finished its deletion yet; check that kube-controller-manager is running."
+	}
+	return deletion.Blocker{Object: n.Object, Type: deletion.WaitGarbageCollector, Message: message}
+}
+
+// lastResort explains a wait for which no single object is to blame.
+func lastResort(unsettled []*node) []deletion.Blocker {
+	var blockers []deletion.Blocker
+	for _, n := range unsettled {
+		switch i := slices.IndexFunc(n.dependents, (*node).waiting); {
+		case n.waiting() && i >= 0:
+			other := n.dependents[i].Object
+			blockers = append(blockers, deletion.Blocker{
+				Object: n.Object, Type: deletion.WaitDependent, Name: other.Name, Cause: &other,
+				Message: fmt.Sprintf("Its Foreground deletion waits for %s in a cycle of owners; remove one of the references.", other),
+			})
+		case n.terminating():
+			blockers = append(blockers, controllerBlocker(n))
+		}
+	}
+	if len(blockers) == 0 {
+		blockers = append(blockers, controllerBlocker(unsettled[0]))
+	}
+	return blockers
+}
+
+// publicMessage keeps addresses and other internals out of the record.
+func publicMessage(err error) string {
+	if known, ok := errors.AsType[*deletion.Error](err); ok {
+		return known.Message
+	}
+	return "the API server does not answer for its kind."
+}

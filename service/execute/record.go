@@ -1,0 +1,110 @@
+package execute
+
+import (
+	"context"
+	"reflect"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/cascade/cascade/service/deletion"
+	"github.com/cascade/cascade/service/sight"
+)
+
+// begin records, before the first write, that writes may follow. Only what is missing at this moment can be called
+// AlreadyGone: after a crash there is no telling whose DELETE removed an object.
+func (r *run) begin(ctx context.Context) error {
+	if r.lease.Begun || !slices.ContainsFunc(r.nodes, func(n *node) bool { return n.unread == nil }) && len(r.nodes) > 0 {
+		return nil
+	}
+	const message = "It was already gone before anything was deleted."
+	now := deletion.Now()
+	gone := r.where(func(n *node) bool { return n.gone && !n.stray() })
+	results := deletion.Each(gone, func(n *node) deletion.Result {
+		result := deletion.NewResult(n.Item, deletion.OutcomeAlreadyGone, message, now)
+		result.ReplacedBy = n.replacedBy
+		return result
+	})
+	for _, missing := range r.record.Plan.Missing {
+		item := deletion.Item{Object: missing, Fate: deletion.FateDelete}
+		results = append(results, deletion.NewResult(item, deletion.OutcomeAlreadyGone, message, now))
+	}
+	r.lease.Begun = true
+	err := r.commit(ctx, deletion.Change{Results: results}, gone)
+	r.lease.Begun = err == nil
+	return err
+}
+
+// report records what has settled so far, and learns whether the deletion was cancelled.
+func (r *run) report(ctx context.Context) error {
+	r.noteDeleted(r.watch.peek())
+	nodes, results := r.news(false, r.stopping())
+	return r.commit(ctx, deletion.Change{Results: results}, nodes)
+}
+
+// fail records that a write that was owed cannot be made. Writes stop, and what has begun is still watched.
+func (r *run) fail(ctx context.Context, n *node, status metav1.Status, why *deletion.Failure) error {
+	result := deletion.NewResult(n.Item, deletion.OutcomeFailed, status.Message, deletion.Now())
+	result.Status, n.verdict = status, &result
+	change := deletion.Change{Results: []deletion.Result{result}}
+	if r.record.Error == nil {
+		change.Error = why
+	}
+	return r.commit(ctx, change, []*node{n})
+}
+
+// commit writes one change, whose first results are those of nodes. An empty change still renews the record in hand.
+func (r *run) commit(ctx context.Context, change deletion.Change, nodes []*node) error {
+	change.Type, change.At = deletion.ChangeProgress, deletion.Now()
+	if change.State != "" {
+		change.Type = deletion.ChangeState
+	}
+	if reflect.DeepEqual(change.Blockers, r.record.Blockers) {
+		change.Blockers = nil
+	}
+	change.Sight = r.widenSight(ctx, change)
+	r.lease.Tracked = r.strays()
+	record, err := r.lease.Update(ctx, func(*deletion.Deletion) ([]deletion.Change, error) {
+		if change.State == "" && change.Error == nil && change.Blockers == nil && len(change.Results) == 0 {
+			return nil, nil
+		}
+		return []deletion.Change{change}, nil
+	})
+	if err != nil {
+		return err
+	}
+	r.record, r.reportedAt = record, time.Now()
+	for i, n := range nodes {
+		n.recorded = &change.Results[i]
+		if n.stray() {
+			r.reported[n.Object.UID] = true
+		}
+	}
+	r.Metrics.Recorded(change.Results)
+	if change.State != "" {
+		r.Metrics.Entered(change.State)
+		r.Log.InfoContext(ctx, "deletion changed state", "deletion", record.ID, "state", record.State)
+	}
+	return nil
+}
+
+// widenSight covers the objects that a change brings into the record, or returns nil if it brings none.
+func (r *run) widenSight(ctx context.Context, change deletion.Change) *deletion.Sight {
+	unplanned := slices.DeleteFunc(slices.Clone(change.Results), func(result deletion.Result) bool {
+		return result.Planned != "" && result.Status.Status == metav1.StatusSuccess
+	})
+	if r.cluster == nil || len(unplanned)+len(change.Blockers) == 0 {
+		return nil
+	}
+	survey := sight.Survey{Cluster: r.cluster, Actor: r.actor, Consistency: deletion.Cached}
+	wider, err := survey.Extend(ctx, r.record.Sight, sight.Material{Results: unplanned, Blockers: change.Blockers})
+	if err != nil {
+		// What was not asked about stays hidden.
+		wider.Hides = true
+	}
+	if reflect.DeepEqual(wider, r.record.Sight) {
+		return nil
+	}
+	return &wider
+}

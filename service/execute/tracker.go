@@ -1,0 +1,245 @@
+package execute
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/cascade/cascade/service/deletion"
+	"github.com/cascade/cascade/service/plan"
+)
+
+// node is what an attempt knows of one object. Exactly one of object, gone and unread describes its last reading,
+// except that an object whose result is final is not read at all.
+type node struct {
+	// Item has no fate for a stray: an object in the cascade that the plan lacked.
+	deletion.Item
+	object     *plan.Object
+	gone       bool
+	replacedBy types.UID
+	unread     error
+
+	// recorded is its latest result in the record.
+	recorded *deletion.Result
+	// verdict is a result that Cascade gave rather than observed: a refused DELETE, or a sweep called off.
+	verdict *deletion.Result
+	// doomed is set when the cluster, or a DELETE still owed, is going to remove it.
+	doomed bool
+	// sent is set once the cluster has accepted a write for it since it was last read.
+	sent bool
+	// vanished is set when the reply to that write said that it went at once. That entitles its dependents, as it
+	// would for the collector, but is not yet the proof that a result needs.
+	vanished bool
+	// failure is why the last write for it did not go through.
+	failure error
+	// dependents are the nodes that name it as an owner now.
+	dependents []*node
+}
+
+func (n *node) stray() bool { return n.Fate == "" }
+
+func (n *node) terminating() bool { return n.object != nil && n.object.Terminating }
+
+// untouched reports whether it is there with no deletion under way.
+func (n *node) untouched() bool { return n.object != nil && !n.object.Terminating && !n.sent }
+
+// waiting reports whether it is in a foreground deletion, which frees its dependents.
+func (n *node) waiting() bool {
+	return n.terminating() && n.object.HasFinalizer(metav1.FinalizerDeleteDependents)
+}
+
+// released reports whether it no longer refers to the owners that the plan orphans it from.
+func (n *node) released() bool {
+	if n.object == nil {
+		return false
+	}
+	for _, owner := range n.object.Owners {
+		for _, cause := range n.Via {
+			if owner.UID == cause {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// tracker holds the nodes of one deletion. It does no I/O.
+type tracker struct {
+	nodes []*node
+	byUID map[types.UID]*node
+	// namespaces are the nodes that are Namespaces, by name.
+	namespaces map[string]*node
+	// reported are the UIDs of all strays that have a result.
+	reported map[types.UID]bool
+	// recreating are the owners that were given new dependents while they waited for the old ones.
+	recreating map[types.UID]bool
+}
+
+func newTracker(items, strays []deletion.Item, results []deletion.Result) tracker {
+	t := tracker{
+		byUID:      make(map[types.UID]*node, len(items)),
+		namespaces: map[string]*node{},
+		reported:   map[types.UID]bool{},
+		recreating: map[types.UID]bool{},
+	}
+	for _, list := range [][]deletion.Item{items, strays} {
+		for _, item := range list {
+			t.add(item)
+		}
+	}
+	for i := range results {
+		result := &results[i]
+		if result.Planned == "" {
+			t.reported[result.Object.UID] = true
+		}
+		if n := t.byUID[result.Object.UID]; n != nil {
+			n.recorded, n.gone, n.replacedBy = result, result.Outcome.Gone(), result.ReplacedBy
+			if result.Outcome == deletion.OutcomeFailed || result.Outcome == deletion.OutcomeSkipped {
+				n.verdict = result
+			}
+		}
+	}
+	return t
+}
+
+func (t *tracker) add(item deletion.Item) *node {
+	n := &node{Item: item}
+	t.nodes, t.byUID[item.Object.UID] = append(t.nodes, n), n
+	if item.Object.Is("", "Namespace") {
+		t.namespaces[item.Object.Name] = n
+	}
+	if item.Reason == reasonRecreated {
+		t.recreating[item.Via[0]] = true
+	}
+	return n
+}
+
+func (t *tracker) where(match func(*node) bool) []*node {
+	var found []*node
+	for _, n := range t.nodes {
+		if match(n) {
+			found = append(found, n)
+		}
+	}
+	return found
+}
+
+// final reports whether nothing that happens to the object from now on is this deletion's doing.
+func (t *tracker) final(n *node) bool {
+	return n.gone || n.recorded != nil && n.recorded.Outcome == deletion.OutcomeOrphaned && !n.Uncertain && t.causesGone(n)
+}
+
+func (t *tracker) causesGone(n *node) bool {
+	return !t.anyCause(n, func(cause *node) bool { return !cause.gone })
+}
+
+func (t *tracker) anyCause(n *node, match func(*node) bool) bool {
+	for _, uid := range n.Via {
+		if cause := t.byUID[uid]; cause != nil && match(cause) {
+			return true
+		}
+	}
+	return false
+}
+
+// going reports whether the plan deletes the object with this UID.
+func (t *tracker) going(uid types.UID) bool {
+	n := t.byUID[uid]
+	return n != nil && (n.gone || n.doomed)
+}
+
+// judge works out, from the objects as they are now, which of them are going to go.
+//
+// It trusts the cluster over the plan: an object that has found another owner is no longer doomed, and neither is
+// anything below it, so the deletion reports them instead of waiting for them.
+func (t *tracker) judge(stopping bool) {
+	var queue []*node
+	doom := func(n *node) {
+		if !n.doomed {
+			n.doomed, queue = true, append(queue, n)
+		}
+	}
+	for _, n := range t.nodes {
+		n.doomed, n.dependents = false, nil
+	}
+	livingOwners := make(map[*node]int, len(t.nodes))
+	effects := map[*node][]*node{}
+	for _, n := range t.nodes {
+		mayGo := n.Fate == deletion.FateDelete || n.stray() || n.Uncertain
+		owed := n.Direct() && !stopping && n.verdict == nil
+		// An object that cannot be read is assumed to follow the plan.
+		if n.gone || owed || mayGo && (n.terminating() || n.unread != nil) {
+			doom(n)
+		}
+		if n.object == nil {
+			continue
+		}
+		livingOwners[n] = t.link(n, mayGo)
+		if namespace := t.namespaces[n.Object.Namespace]; namespace != nil {
+			effects[namespace] = append(effects[namespace], n)
+		}
+		if n.Fate == deletion.FateDelete && n.Reason != deletion.ReasonOwnerDeleted && !n.Direct() {
+			for _, uid := range n.Via {
+				effects[t.byUID[uid]] = append(effects[t.byUID[uid]], n)
+			}
+		}
+	}
+	for len(queue) > 0 {
+		n := queue[len(queue)-1]
+		queue = queue[:len(queue)-1]
+		for _, effect := range effects[n] {
+			doom(effect)
+		}
+		for _, dependent := range n.dependents {
+			if livingOwners[dependent]--; livingOwners[dependent] == 0 {
+				doom(dependent)
+			}
+		}
+	}
+}
+
+// link enters n among its owners' dependents, and returns how many of them must go for it to go, or -1 if it stays.
+func (t *tracker) link(n *node, mayGo bool) int {
+	known := 0
+	for _, owner := range n.object.Owners {
+		if parent := t.byUID[owner.UID]; parent != nil {
+			parent.dependents = append(parent.dependents, n)
+			known++
+		}
+	}
+	// An owner outside the plan may be alive or long gone. For an object that was to go, the collector will tell: it
+	// either deletes the object or strips the references to the owners that went.
+	if mayGo || n.Fate == deletion.FateKeep && known == len(n.object.Owners) {
+		return known
+	}
+	return -1
+}
+
+// unsettled reports whether the deletion has reason to wait for the object.
+func (t *tracker) unsettled(n *node) bool {
+	switch {
+	case t.final(n):
+		return false
+	case n.unread != nil || n.doomed:
+		return true
+	}
+	return n.Fate == deletion.FateOrphan && !n.released() && t.anyCause(n, func(cause *node) bool { return cause.doomed })
+}
+
+// entitled reports whether the garbage collector would delete the object now, and whether an owner waits for it.
+func (t *tracker) entitled(n *node) (entitled, awaited bool) {
+	if !n.untouched() || len(n.object.Owners) == 0 {
+		return false, false
+	}
+	for _, ref := range n.object.Owners {
+		switch owner := t.byUID[ref.UID]; {
+		case owner == nil:
+			return false, false
+		case owner.gone || owner.vanished:
+		case owner.waiting():
+			awaited = true
+		default:
+			return false, false
+		}
+	}
+	return true, awaited
+}

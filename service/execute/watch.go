@@ -1,0 +1,188 @@
+package execute
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/cascade/cascade/service/cluster"
+	"github.com/cascade/cascade/service/plan"
+)
+
+const (
+	// abandonAfter is how long past its due time a watch is kept. By then another replica has the deletion.
+	abandonAfter = 2 * time.Minute
+	wakeTimeout  = 10 * time.Second
+)
+
+// watch listens to the index for one deletion, during and between the attempts that this replica makes.
+//
+// It is an accelerator: losing it delays the next attempt until the deletion is due, and changes no planned result.
+type watch struct {
+	wake func()
+
+	mu          sync.Mutex
+	unsubscribe func()
+	// deleted are the objects seen to go since the last drain; peeked counts those that peek has returned.
+	deleted []*plan.Object
+	peeked  int
+	// stirred is set by any event since the last drain.
+	stirred bool
+	// resting is how each object stood when the deletion went to sleep, and nil while an attempt runs.
+	resting map[types.UID]posture
+	// debounce gathers a burst of events into one attempt.
+	debounce      time.Duration
+	alarm, expiry *time.Timer
+}
+
+// posture is the part of an object whose change can move a deletion on. Status updates leave it alone.
+type posture struct {
+	terminating        bool
+	finalizers, owners int
+}
+
+func postureOf(object *plan.Object) posture {
+	return posture{object.Terminating, len(object.Finalizers), len(object.Owners)}
+}
+
+// follow returns the deletion's watch, listening for the objects that the attempt tracks.
+func (e *Executor) follow(r *run) *watch {
+	id := r.record.ID
+	e.mu.Lock()
+	w := e.watches[id]
+	if w == nil {
+		w = &watch{wake: func() { e.wake(id) }, expiry: time.AfterFunc(abandonAfter, func() { e.forget(id) })}
+		if e.watches == nil {
+			e.watches = map[string]*watch{}
+		}
+		e.watches[id] = w
+	}
+	e.mu.Unlock()
+
+	w.mu.Lock()
+	w.resting = nil
+	w.disarm()
+	w.expiry.Reset(attemptBudget + abandonAfter)
+	w.mu.Unlock()
+	w.subscribe(r)
+	return w
+}
+
+func (e *Executor) wake(id string) {
+	ctx, cancel := context.WithTimeout(context.Background(), wakeTimeout)
+	defer cancel()
+	if active, err := e.Store.Wake(ctx, id); err != nil {
+		e.Log.Debug("cannot wake a deletion; it runs when it is due", "deletion", id, "error", err)
+	} else if !active {
+		e.forget(id)
+	}
+}
+
+func (e *Executor) forget(id string) {
+	e.mu.Lock()
+	w := e.watches[id]
+	delete(e.watches, id)
+	e.mu.Unlock()
+	if w != nil {
+		w.expiry.Stop()
+		w.listen(nil)
+	}
+}
+
+func (w *watch) subscribe(r *run) {
+	uids := make([]types.UID, len(r.nodes))
+	for i, n := range r.nodes {
+		uids[i] = n.Object.UID
+	}
+	var namespaces []string
+	for name, n := range r.namespaces {
+		if !n.gone {
+			namespaces = append(namespaces, name)
+		}
+	}
+	w.listen(r.cluster.Subscribe(uids, namespaces, w.hear))
+}
+
+// listen ends the previous subscription only once the next has begun, so that no event falls between them.
+func (w *watch) listen(unsubscribe func()) {
+	w.mu.Lock()
+	previous := w.unsubscribe
+	w.unsubscribe = unsubscribe
+	w.mu.Unlock()
+	if previous != nil {
+		previous()
+	}
+}
+
+func (w *watch) hear(event cluster.Event) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if event.Deleted {
+		w.deleted = append(w.deleted, event.Object)
+	} else if before, known := w.resting[event.Object.UID]; known && before == postureOf(event.Object) {
+		return
+	}
+	w.stirred = true
+	if w.resting != nil {
+		w.arm()
+	}
+}
+
+func (w *watch) arm() {
+	if w.alarm == nil {
+		w.alarm = time.AfterFunc(w.debounce, func() {
+			// Another replica may take the attempt, so the next event must be able to ring again.
+			w.mu.Lock()
+			w.alarm = nil
+			w.mu.Unlock()
+			w.wake()
+		})
+	}
+}
+
+func (w *watch) disarm() {
+	if w.alarm != nil {
+		w.alarm.Stop()
+		w.alarm = nil
+	}
+}
+
+// peek returns the deletions that it has not returned before, and keeps them for drain.
+func (w *watch) peek() []*plan.Object {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	fresh := slices.Clone(w.deleted[w.peeked:])
+	w.peeked = len(w.deleted)
+	return fresh
+}
+
+// drain returns the deletions seen since it was last called. The caller is about to read the cluster.
+func (w *watch) drain() []*plan.Object {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	deleted := w.deleted
+	w.deleted, w.peeked, w.stirred = nil, 0, false
+	return deleted
+}
+
+// sleep has the deletion woken when one of its objects changes.
+func (w *watch) sleep(r *run, due time.Duration) {
+	if slices.ContainsFunc(r.nodes, (*node).stray) {
+		w.subscribe(r)
+	}
+	resting := map[types.UID]posture{}
+	for _, n := range r.where(func(n *node) bool { return n.object != nil }) {
+		resting[n.Object.UID] = postureOf(n.object)
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	// A long wait need not be followed as closely as a short one, and a large deletion is dearer to look at.
+	w.resting, w.debounce = resting, min(r.age()/20, time.Second)+time.Duration(len(r.nodes))*100*time.Microsecond
+	w.expiry.Reset(due + abandonAfter)
+	if w.stirred {
+		w.arm()
+	}
+}
