@@ -1,0 +1,118 @@
+package service
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/cascade/cascade/service/cluster"
+	"github.com/cascade/cascade/service/deletion"
+)
+
+// probesPerKind is how many targets of one kind get a dry run whether or not any admission rule is seen to match them.
+// Beyond that, probing every target would double the time that a large deletion takes.
+const probesPerKind = 32
+
+// asDependents lets plan.Probes, which passes over what Cascade deletes directly, consider every item.
+func asDependents(p deletion.Plan) deletion.Plan {
+	p.Items = deletion.Each(p.Items, func(item deletion.Item) deletion.Item {
+		if item.Direct() {
+			item.Reason = deletion.ReasonOwnerDeleted
+		}
+		return item
+	})
+	return p
+}
+
+// probeDependents returns what admission says of each dependent that it would not let the cluster delete or release.
+// A dependent that the caller has no right to touch cannot be probed, and is left out.
+func (p *planning) probeDependents(ctx context.Context) (map[types.UID]string, error) {
+	var mu sync.Mutex
+	denied := map[types.UID]string{}
+	dependents := slices.DeleteFunc(slices.Clone(p.plan.Items), func(item deletion.Item) bool {
+		return item.Direct() || !p.suspects[item.Object.UID]
+	})
+	err := inParallel(dependents, func(_ int, item deletion.Item) error {
+		verb := "delete"
+		if item.Fate == deletion.FateOrphan {
+			verb = "patch"
+		}
+		if allowed, err := p.rights.allow(ctx, verb, item.Object); !allowed {
+			return err
+		}
+		if err := p.actor.Probe(ctx, item, p.objects[item.Object.UID]); err != nil && cluster.Classify(err) == cluster.Denied {
+			mu.Lock()
+			defer mu.Unlock()
+			denied[item.Object.UID] = err.Error()
+		}
+		return nil
+	})
+	return denied, err
+}
+
+// admitTargets makes sure that the cluster will accept every DELETE that Cascade itself has to send.
+func (p *planning) admitTargets(ctx context.Context) error {
+	var targets []deletion.Item
+	probe, seen := map[types.UID]bool{}, map[string]int{}
+	for _, item := range p.plan.Items {
+		if item.Direct() {
+			targets = append(targets, item)
+			seen[item.Object.Resource]++
+			// The API server itself guards some cluster-scoped objects, such as the system namespaces.
+			probe[item.Object.UID] = seen[item.Object.Resource] <= probesPerKind || item.Object.Namespace == "" || p.suspects[item.Object.UID]
+		}
+	}
+	lens := p.sight.Lens()
+	return inParallel(targets, func(_ int, item deletion.Item) error {
+		if err := p.rights.toDelete(ctx, item.Object); err != nil {
+			return err
+		}
+		if !probe[item.Object.UID] || p.objects[item.Object.UID].Terminating {
+			return nil
+		}
+		options := cluster.DeleteOptions{Policy: p.request.PropagationPolicy, GracePeriodSeconds: p.request.GracePeriodSeconds, DryRun: true}
+		_, err := p.actor.Delete(ctx, item.Object, options)
+		return verdictOnTarget(item.Object, err, lens)
+	})
+}
+
+func verdictOnTarget(object deletion.ObjectRef, err error, lens *deletion.Lens) error {
+	if err == nil {
+		return nil
+	}
+	code := deletion.CodeAdmissionDenied
+	switch cluster.Classify(err) {
+	case cluster.NotFound, cluster.Conflict:
+		// It has just gone. The executor will see that.
+		return nil
+	case cluster.Forbidden:
+		code = deletion.CodeForbidden
+	case cluster.Denied:
+	default:
+		return deletion.Errorf(deletion.CodeClusterUnavailable, "The cluster did not answer a dry run for %s.", object.Resource).Because(err)
+	}
+	if !lens.Shows(object) {
+		// The cluster's answer names the object in a form that redaction cannot find.
+		return deletion.Errorf(code, "The cluster refuses to delete %s.", object).About(object).Because(err)
+	}
+	return deletion.Errorf(code, "The cluster refuses to delete %s: %s", object, err).About(object)
+}
+
+// admitReleases warns when Cascade may not orphan an object that the garbage collector would lose.
+func (p *planning) admitReleases(ctx context.Context) {
+	items := slices.DeleteFunc(slices.Clone(p.plan.Items), func(item deletion.Item) bool { return !item.ReleaseFirst })
+	_ = inParallel(items, func(i int, item deletion.Item) error {
+		err := p.actor.Probe(ctx, item, p.objects[item.Object.UID])
+		items[i].ReleaseFirst = err == nil || cluster.Classify(err) != cluster.Forbidden && cluster.Classify(err) != cluster.Denied
+		return nil
+	})
+	if i := slices.IndexFunc(items, func(item deletion.Item) bool { return !item.ReleaseFirst }); i >= 0 {
+		p.plan.Warnings = append(p.plan.Warnings, deletion.Warning{
+			Code: deletion.WarnPolicyNotApplicable, Severity: deletion.SeverityWarning, Objects: []deletion.ObjectRef{items[i].Object},
+			Message: fmt.Sprintf("The garbage collector would delete %s despite Orphan, and you may not patch it to release it first.", items[i].Object),
+		})
+	}
+}

@@ -1,0 +1,107 @@
+package service
+
+import (
+	"context"
+	"strconv"
+	"time"
+
+	"github.com/cascade/cascade/service/deletion"
+)
+
+// eventBatch bounds the changes held at once, each of which can carry many results.
+const eventBatch = 16
+
+// Await returns a record once it is done or has moved from a state to Blocked or AwaitingApproval, and otherwise as it
+// stands when until is closed. The record has been accepted, so a store that fails meanwhile only ends the wait.
+func (s *Service) Await(ctx context.Context, record *deletion.Deletion, from deletion.State, until <-chan struct{}) *deletion.Deletion {
+	changed, unsubscribe := s.store.Changed(record.ID)
+	defer unsubscribe()
+	for expired := false; ; {
+		latest, err := s.store.Get(ctx, record.ID)
+		if err != nil {
+			return record
+		}
+		latest.Plan.Items, record = record.Plan.Items, latest
+		needsSomeone := record.State == deletion.StateBlocked || record.State == deletion.StateAwaitingApproval
+		if expired || record.Done || needsSomeone && record.State != from {
+			return record
+		}
+		select {
+		case <-changed:
+		case <-until:
+			expired = true
+		}
+	}
+}
+
+// Sink receives a deletion's events.
+type Sink interface {
+	Send(deletion.Event) error
+	// Idle is called when the stream has caught up, and then at intervals while nothing happens.
+	Idle() error
+}
+
+// Follow sends a deletion's history past the event after, or all of it for -1, and then each new event until the
+// deletion is done. It touches the sink only once the caller is known to be allowed.
+func (s *Service) Follow(ctx context.Context, caller deletion.Caller, id string, after int64, sink Sink) error {
+	const idleEvery = 15 * time.Second
+	changed, unsubscribe := s.store.Changed(id)
+	defer unsubscribe()
+	idle := time.NewTicker(idleEvery)
+	defer idle.Stop()
+
+	var past deletion.Deletion
+	for read, greeted := int64(-1), false; ; greeted = true {
+		record, err := s.readable(ctx, caller, id)
+		if err != nil {
+			return err
+		}
+		if record.State == deletion.StatePlanned && !greeted {
+			if err := sink.Send(eventOf(record, deletion.Change{Type: deletion.ChangePlanned, At: record.CreatedAt})); err != nil {
+				return err
+			}
+		}
+		changes, err := s.store.Changes(ctx, id, read, eventBatch)
+		if err != nil {
+			return err
+		}
+		for _, logged := range changes {
+			past.Apply(logged.Change)
+			if read = logged.Index; read <= after || !isEvent(logged.Change) {
+				continue
+			}
+			event := eventOf(&past, logged.Change)
+			event.ID = strconv.FormatInt(read, 10)
+			// The sight of the moment covers all that the change brought in.
+			record.Sight = past.Sight
+			if err := sink.Send(lensFor(caller, record).Event(event)); err != nil {
+				return err
+			}
+		}
+		if len(changes) == eventBatch {
+			continue
+		}
+		if err := sink.Idle(); err != nil || past.Done {
+			return err
+		}
+		select {
+		case <-changed:
+		case <-idle.C:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// isEvent reports whether a change moves the deletion on.
+func isEvent(c deletion.Change) bool {
+	return c.State != "" || c.Action != nil || c.Error != nil || c.Blockers != nil || len(c.Results) > 0
+}
+
+func eventOf(record *deletion.Deletion, c deletion.Change) deletion.Event {
+	return deletion.Event{
+		Type: c.Type, At: c.At, DeletionID: record.ID, State: record.State, Done: record.Done,
+		Summary: record.Results.Summary, Blockers: record.Blockers, Error: record.Error,
+		Results: append([]deletion.Result{}, c.Results...), Action: c.Action,
+	}
+}

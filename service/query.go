@@ -1,0 +1,74 @@
+package service
+
+import (
+	"context"
+
+	"github.com/cascade/cascade/service/deletion"
+	"github.com/cascade/cascade/store"
+)
+
+// Get returns a deletion's record. Show it to the caller through Present.
+func (s *Service) Get(ctx context.Context, caller deletion.Caller, id string) (*deletion.Deletion, error) {
+	return s.readable(ctx, caller, id)
+}
+
+// Present returns a record as the caller may see it, with its first items and results.
+func (s *Service) Present(ctx context.Context, caller deletion.Caller, record *deletion.Deletion) (deletion.Deletion, error) {
+	shown := *record
+	first := deletion.PageRequest{Limit: deletion.MaxPageSize}
+	switch loaded := len(shown.Plan.Items); {
+	case loaded > first.Limit:
+		shown.Plan.Items, shown.Plan.NextPageToken = shown.Plan.Items[:first.Limit], store.PlanPageToken(shown.ID, first.Limit)
+	case loaded < shown.Plan.Summary.Total():
+		page, err := s.store.PlanPage(ctx, shown.ID, "", first)
+		if err != nil {
+			return deletion.Deletion{}, err
+		}
+		shown.Plan.Items, shown.Plan.NextPageToken = page.Items, page.NextPageToken
+	}
+	if summary := shown.Results.Summary; summary.Total > summary.Pending {
+		page, err := s.store.ResultPage(ctx, shown.ID, "", first)
+		if err != nil {
+			return deletion.Deletion{}, err
+		}
+		shown.Results.Items, shown.Results.NextPageToken = page.Items, page.NextPageToken
+	}
+	return lensFor(caller, record).Deletion(shown), nil
+}
+
+// List returns the deletions that the caller may read, newest first, without their items.
+func (s *Service) List(
+	ctx context.Context, caller deletion.Caller, filter deletion.Filter, request deletion.PageRequest,
+) (deletion.Page[deletion.Deletion], error) {
+	page, err := s.store.List(ctx, filter, caller, request)
+	page.Items = deletion.Each(page.Items, func(record deletion.Deletion) deletion.Deletion {
+		return lensFor(caller, &record).Deletion(record)
+	})
+	return page, err
+}
+
+// Plan returns a page of a deletion's items, of one fate or of all.
+func (s *Service) Plan(
+	ctx context.Context, caller deletion.Caller, id string, fate deletion.Fate, request deletion.PageRequest,
+) (page deletion.Page[deletion.Item], err error) {
+	record, err := s.readable(ctx, caller, id)
+	if err != nil {
+		return page, err
+	}
+	page, err = s.store.PlanPage(ctx, id, fate, request)
+	page.Items = deletion.Each(page.Items, lensFor(caller, record).Item)
+	return page, err
+}
+
+// Results returns a page of a deletion's results, of one outcome or of all.
+func (s *Service) Results(
+	ctx context.Context, caller deletion.Caller, id string, outcome deletion.Outcome, request deletion.PageRequest,
+) (page deletion.Page[deletion.Result], err error) {
+	record, err := s.readable(ctx, caller, id)
+	if err != nil {
+		return page, err
+	}
+	page, err = s.store.ResultPage(ctx, id, outcome, request)
+	page.Items = deletion.Each(page.Items, lensFor(caller, record).Result)
+	return page, err
+}

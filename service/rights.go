@@ -1,0 +1,52 @@
+package service
+
+import (
+	"context"
+	"sync"
+
+	"github.com/cascade/cascade/service/cluster"
+	"github.com/cascade/cascade/service/deletion"
+)
+
+// rights asks the cluster what a caller may do to objects: once for a whole scope, and by name only if that fails.
+type rights struct {
+	actor       *cluster.Actor
+	consistency deletion.Consistency
+
+	mu     sync.Mutex
+	scopes map[grant]func() (bool, error)
+}
+
+type grant struct {
+	verb  string
+	scope deletion.Scope
+}
+
+func newRights(actor *cluster.Actor, consistency deletion.Consistency) *rights {
+	return &rights{actor: actor, consistency: consistency, scopes: map[grant]func() (bool, error){}}
+}
+
+func (r *rights) toDelete(ctx context.Context, object deletion.ObjectRef) error {
+	allowed, err := r.allow(ctx, "delete", object)
+	if err == nil && !allowed {
+		return deletion.Errorf(deletion.CodeForbidden, "The cluster does not let you delete %s.", object).About(object)
+	}
+	return err
+}
+
+func (r *rights) allow(ctx context.Context, verb string, object deletion.ObjectRef) (bool, error) {
+	ask := func(name string) (bool, error) {
+		return r.actor.Can(ctx, verb, object.Group(), object.Resource, object.Namespace, name, r.consistency)
+	}
+	key := grant{verb, object.Scope()}
+	r.mu.Lock()
+	if r.scopes[key] == nil {
+		r.scopes[key] = sync.OnceValues(func() (bool, error) { return ask("") })
+	}
+	wholeScope := r.scopes[key]
+	r.mu.Unlock()
+	if allowed, err := wholeScope(); allowed || err != nil {
+		return allowed, err
+	}
+	return ask(object.Name)
+}

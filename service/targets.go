@@ -1,0 +1,224 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/cascade/cascade/service/deletion"
+	"github.com/cascade/cascade/service/plan"
+)
+
+// target is what one of a request's targets came to.
+type target struct {
+	deletion.Target
+	field    string
+	resource *plan.Resource
+	// ref stands for it in a result when no plan was made.
+	ref     deletion.ObjectRef
+	objects []*plan.Object
+	release *plan.Release
+	missing bool
+}
+
+// resolve reads the targets live. Cascade reads with its own rights, so it first asks what the caller may do:
+// otherwise a 404 or a UID would tell of objects that the caller cannot reach.
+func (p *planning) resolve(ctx context.Context) (plan.Input, error) {
+	input := plan.Input{MaxItems: p.limits.PlanItems, Now: time.Now()}
+	if err := p.spellTargets(ctx); err != nil {
+		return input, err
+	}
+	input.Request = p.request
+	err := inParallel(p.targets, func(i int, _ target) error {
+		switch t := &p.targets[i]; {
+		case t.HelmRelease != "":
+			return p.readRelease(ctx, t)
+		case t.Name != "":
+			return p.readNamed(ctx, t)
+		case p.saved == nil:
+			return p.readSelected(ctx, t)
+		}
+		return nil
+	})
+	if err != nil {
+		return input, err
+	}
+	for _, t := range p.targets {
+		input.Targets = append(input.Targets, t.objects...)
+		if t.release != nil {
+			input.Releases = append(input.Releases, t.release)
+		}
+		if t.LabelSelector != "" && len(t.objects) == 0 && p.saved == nil {
+			input.Unmatched = append(input.Unmatched, t.Target)
+		}
+	}
+	if p.saved != nil {
+		input.Targets, err = p.rebind(ctx, input.Targets)
+	}
+	return input, err
+}
+
+// spellTargets gives every target its kind as the cluster spells it, and its namespace.
+func (p *planning) spellTargets(ctx context.Context) error {
+	p.request.Targets = slices.Clone(p.request.Targets)
+	p.targets = make([]target, len(p.request.Targets))
+	resolved := map[[2]string]*plan.Resource{}
+	for i, given := range p.request.Targets {
+		t := &p.targets[i]
+		t.Target, t.field = given, fmt.Sprintf("targets[%d]", i)
+		if t.HelmRelease != "" {
+			t.ref = deletion.ObjectRef{APIVersion: "helm.sh/v3", Kind: "Release", Resource: "releases", Namespace: t.Namespace, Name: t.HelmRelease}
+			p.sight.Named = append(p.sight.Named, t.ref)
+			continue
+		}
+		spelling := [2]string{t.APIVersion, t.Kind}
+		if resolved[spelling] == nil {
+			resource, err := p.cluster.Resolve(ctx, t.APIVersion, t.Kind)
+			if err != nil {
+				return inField(t.field+".kind", err)
+			}
+			resolved[spelling] = resource
+		}
+		if err := t.place(resolved[spelling], p.request.DefaultNamespace); err != nil {
+			return err
+		}
+		if p.request.Targets[i] = t.Target; t.Name != "" {
+			p.sight.Named = append(p.sight.Named, t.ref)
+		}
+	}
+	return nil
+}
+
+func (t *target) place(resource *plan.Resource, defaultNamespace string) error {
+	t.resource, t.APIVersion, t.Kind = resource, resource.GroupVersion().String(), resource.Kind
+	if resource.Namespaced && t.Namespace == "" && !t.AllNamespaces {
+		t.Namespace = defaultNamespace
+	}
+	switch {
+	case !resource.Deletable:
+		return deletion.Invalid(t.field+".kind", "the cluster cannot delete a %s", t.Kind)
+	case resource.Namespaced && t.Namespace == "" && !t.AllNamespaces:
+		return deletion.Invalid(t.field+".namespace", "is required for a %s", t.Kind)
+	case !resource.Namespaced && t.Namespace != "" && t.Name == "":
+		// The caller believes that the selector is confined, and it would not be.
+		return deletion.Invalid(t.field+".namespace", "a %s has no namespace, so a selector covers the whole cluster", t.Kind)
+	case !resource.Namespaced:
+		t.Namespace = ""
+	}
+	t.ref = deletion.ObjectRef{APIVersion: t.APIVersion, Kind: t.Kind, Resource: resource.Resource, Namespace: t.Namespace, Name: t.Name}
+	return nil
+}
+
+func inField(field string, err error) error {
+	known, ok := errors.AsType[*deletion.Error](err)
+	if !ok || known.Code == deletion.CodeClusterUnavailable {
+		return err
+	}
+	placed := *known
+	placed.Message = field + ": " + known.Message
+	return &placed
+}
+
+func (p *planning) readNamed(ctx context.Context, t *target) error {
+	if err := p.rights.toDelete(ctx, t.ref); err != nil {
+		return err
+	}
+	object, err := p.cluster.Get(ctx, t.resource, t.Namespace, t.Name)
+	switch {
+	case err != nil:
+		return err
+	case object == nil:
+		return p.miss(t)
+	case t.UID != "" && t.UID != object.UID && p.saved == nil:
+		t.ref.UID = t.UID
+		return deletion.Errorf(deletion.CodeUIDMismatch, "%s is no longer the object with the UID %s.", t.ref, t.UID).About(t.ref)
+	}
+	t.ref, t.objects = object.Ref(), []*plan.Object{object}
+	return nil
+}
+
+// miss notes a target that does not exist. One that has gone since a person saw the plan deletes no more than it did.
+func (p *planning) miss(t *target) error {
+	if !p.request.IgnoreNotFound && p.saved == nil {
+		return deletion.Errorf(deletion.CodeNotFound, "%s does not exist; set ignoreNotFound to accept that.", t.ref).About(t.ref)
+	}
+	t.missing = true
+	return nil
+}
+
+func (p *planning) readRelease(ctx context.Context, t *target) (err error) {
+	if t.release, err = p.actor.HelmRelease(ctx, t.Namespace, t.HelmRelease); err == nil && t.release == nil {
+		return p.miss(t)
+	}
+	return err
+}
+
+func (p *planning) readSelected(ctx context.Context, t *target) error {
+	allowed, err := p.actor.Can(ctx, "list", t.resource.Group, t.resource.Resource, t.Namespace, "", p.request.Consistency)
+	if err != nil {
+		return err
+	}
+	if !allowed {
+		return deletion.Errorf(deletion.CodeForbidden, "%s: a selector needs the right to list %s %s.",
+			t.field, t.resource.GroupResource(), where(t.Namespace))
+	}
+	matches, err := p.cluster.List(ctx, t.resource, t.Namespace, t.LabelSelector)
+	if err != nil {
+		return err
+	}
+	minAge, err := t.MinAge()
+	for _, match := range matches {
+		if minAge == 0 || time.Since(match.Created) > minAge {
+			t.objects = append(t.objects, match)
+		}
+	}
+	return err
+}
+
+func where(namespace string) string {
+	if namespace == "" {
+		return "across the cluster"
+	}
+	return "in the namespace " + namespace
+}
+
+// rebind returns the saved plan's targets as they are now: the named ones, which must not have been replaced, and the
+// very objects that its selectors matched.
+func (p *planning) rebind(ctx context.Context, named []*plan.Object) ([]*plan.Object, error) {
+	now := make(map[plan.Key]*plan.Object, len(named))
+	for _, object := range named {
+		now[object.Key()] = object
+	}
+	var matched []deletion.ObjectRef
+	var diff []deletion.Difference
+	for _, item := range p.saved.Items {
+		switch object := now[plan.KeyOf(item.Object)]; {
+		case item.Reason != deletion.ReasonTarget:
+		case object == nil:
+			matched = append(matched, item.Object)
+		case object.UID != item.Object.UID:
+			diff = append(diff, deletion.Difference{
+				Object: new(object.Ref()), Now: deletion.FateDelete,
+				Message: fmt.Sprintf("%s was replaced by another object of the same name.", object),
+			})
+		}
+	}
+	if len(diff) > 0 {
+		return nil, stale(diff)
+	}
+	sightings, err := p.cluster.Observe(ctx, matched)
+	if err != nil {
+		return nil, err
+	}
+	for i, seen := range sightings {
+		if seen.Err != nil {
+			return nil, deletion.Errorf(deletion.CodeClusterUnavailable, "The cluster does not answer for %s.", matched[i].Resource).Because(seen.Err)
+		}
+		if seen.Object != nil {
+			named = append(named, seen.Object)
+		}
+	}
+	return named, nil
+}
