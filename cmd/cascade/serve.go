@@ -1,0 +1,141 @@
+package main
+
+import (
+	"context"
+	"crypto/ed25519"
+	"log/slog"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/klog/v2"
+
+	"github.com/cascade/cascade/api"
+	"github.com/cascade/cascade/api/auth"
+	"github.com/cascade/cascade/service"
+	"github.com/cascade/cascade/service/cluster"
+	"github.com/cascade/cascade/service/keys"
+	"github.com/cascade/cascade/service/ledger"
+	"github.com/cascade/cascade/service/metrics"
+	"github.com/cascade/cascade/service/policy"
+	"github.com/cascade/cascade/store"
+)
+
+// files are the operator's files, read before anything is started so that a mistake in one stops the start.
+type files struct {
+	auth  *auth.Config
+	rules *policy.Rules
+}
+
+func (s *settings) readFiles() (f files, err error) {
+	if s.auth != "" {
+		if f.auth, err = auth.LoadConfig(s.auth); err != nil {
+			return f, err
+		}
+	}
+	if s.policy != "" {
+		if f.rules, err = policy.Load(s.policy); err != nil {
+			return f, err
+		}
+	}
+	return f, nil
+}
+
+// serve runs the server until ctx ends, and then drains it.
+func serve(ctx context.Context, s settings, log *slog.Logger) error {
+	klog.SetSlogLogger(log)
+	f, err := s.readFiles()
+	if err != nil {
+		return err
+	}
+	clusters, err := s.connect(log)
+	if err != nil {
+		return err
+	}
+	secrets, records, err := s.openStore(ctx, log)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = records.Close() }()
+
+	group, ctx := errgroup.WithContext(ctx)
+	authenticator, err := auth.New(ctx, f.auth, ed25519.PublicKey(secrets.Token[ed25519.SeedSize:]), log)
+	if err != nil {
+		return err
+	}
+	gauges := metrics.New()
+	cascade := service.New(service.Config{
+		Store: records, Clusters: clusters, Rules: f.rules, Limits: s.limits, RateLimit: s.rateLimit, Accelerate: s.accelerate,
+		Metrics: gauges, Log: log,
+	})
+	handler, err := api.New(ctx, api.Config{
+		Service: cascade, Auth: authenticator, Metrics: gauges, Log: log, MaxBody: s.maxBody, TrustedProxies: s.trustedProxies,
+	})
+	if err != nil {
+		return err
+	}
+	sites, err := s.bindSites(ctx, handler, log)
+	if err != nil {
+		return err
+	}
+
+	for _, site := range sites {
+		group.Go(func() error { return site.serve(ctx) })
+	}
+	for _, c := range clusters {
+		group.Go(func() error {
+			c.Run(ctx)
+			return nil
+		})
+	}
+	group.Go(func() error { return records.Work(ctx, store.Workers{Attempt: cascade.Attempt}) })
+	log.InfoContext(ctx, "serving", "url", sites[0].url(), "version", buildVersion())
+	err = group.Wait()
+	log.InfoContext(ctx, "stopped")
+	return err
+}
+
+func (s *settings) connect(log *slog.Logger) ([]*cluster.Cluster, error) {
+	configs, err := cluster.LoadConfigs(s.kubeconfig, s.contexts)
+	if err != nil {
+		return nil, err
+	}
+	clusters := make([]*cluster.Cluster, len(configs))
+	for i, config := range configs {
+		if clusters[i], err = cluster.New(config.Name, config.Config, cluster.Options{Impersonate: s.impersonate, Log: log}); err != nil {
+			return nil, err
+		}
+	}
+	return clusters, nil
+}
+
+// openStore opens the database and makes sure that it belongs with these keys.
+func (s *settings) openStore(ctx context.Context, log *slog.Logger) (*keys.Keys, *store.Store, error) {
+	keyDir, err := s.keyDir()
+	if err != nil {
+		return nil, nil, err
+	}
+	secrets, err := keys.Load(keyDir)
+	if err != nil {
+		return nil, nil, err
+	}
+	config := store.Config{URL: s.database, Log: log}
+	if config.Signer, err = ledger.NewSigner(secrets.Ledger); err != nil {
+		return nil, nil, err
+	}
+	if s.database == "" {
+		if config.DataDir, err = s.dataDir(); err != nil {
+			return nil, nil, err
+		}
+	}
+	records, err := store.Open(ctx, config)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err = records.CheckKey(ctx, keys.Token, keys.Fingerprint(secrets.Token)); err == nil {
+		err = records.CheckKey(ctx, keys.Snapshot, keys.Fingerprint(secrets.Snapshot))
+	}
+	if err != nil {
+		_ = records.Close()
+		return nil, nil, err
+	}
+	return secrets, records, nil
+}
