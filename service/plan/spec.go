@@ -86,6 +86,8 @@ type BindingSpec struct {
 // CRDSpec describes a CustomResourceDefinition.
 type CRDSpec struct {
 	Defines schema.GroupKind
+	// Versions are those that it serves.
+	Versions []string
 }
 
 // APIServiceSpec describes an APIService.

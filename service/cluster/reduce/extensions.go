@@ -8,7 +8,16 @@ import (
 )
 
 func definition(o *plan.Object, u *unstructured.Unstructured) {
-	o.Spec = &plan.CRDSpec{Defines: schema.GroupKind{Group: text(u, "spec", "group"), Kind: text(u, "spec", "names", "kind")}}
+	spec := &plan.CRDSpec{Defines: schema.GroupKind{Group: text(u, "spec", "group"), Kind: text(u, "spec", "names", "kind")}}
+	field, _, _ := unstructured.NestedFieldNoCopy(u.Object, "spec", "versions") // A copy would include every schema.
+	versions, _ := field.([]any)
+	for _, entry := range versions {
+		version, _ := entry.(map[string]any)
+		if name, _ := version["name"].(string); version["served"] == true {
+			spec.Versions = append(spec.Versions, name)
+		}
+	}
+	o.Spec = spec
 	backend, _, _ := unstructured.NestedMap(u.Object, "spec", "conversion", "webhook", "clientConfig", "service")
 	useService(o, backend, plan.AsConverter)
 }

@@ -1,0 +1,46 @@
+package plan
+
+import "github.com/cascade/cascade/service/deletion"
+
+const reclaimDelete = "Delete"
+
+// reclaimedVolume is a claim's volume, if its reclaim policy is Delete. It goes under every policy.
+func reclaimedVolume(s *scene, claim *Object) (effects []effect) {
+	for _, volume := range s.boundVolumes(claim) {
+		spec := SpecOf[VolumeSpec](volume)
+		if spec.ReclaimPolicy != reclaimDelete || spec.Undeletable {
+			continue
+		}
+		next := effect{
+			object: volume, reason: deletion.ReasonVolumeReclaim,
+			message: "It is bound to " + claim.String() + ", which is deleted, and its reclaim policy is Delete.",
+		}
+		if spec.Driver != "" {
+			// Only the driver deletes it, as if it had a finalizer, and nothing in the API says whether one is running.
+			next.stalled = &deletion.Wait{Type: deletion.WaitFinalizer, Name: spec.Driver}
+			next.message = "It is bound to " + claim.String() + ", which is deleted, and its reclaim policy tells " + spec.Driver + " to delete it."
+		}
+		effects = append(effects, next)
+	}
+	return effects
+}
+
+// boundVolumes returns the volumes whose claim reference holds this claim's UID, which is all that reclaiming checks.
+func (s *scene) boundVolumes(claim *Object) (volumes []*Object) {
+	for _, volume := range s.usersAs(claim, AsClaim) {
+		if SpecOf[VolumeSpec](volume).Claim == claim.UID {
+			volumes = append(volumes, volume)
+		}
+	}
+	return volumes
+}
+
+// boundClaim returns the claim that a volume is bound to, or nil.
+func (s *scene) boundClaim(volume *Object) *Object {
+	for _, key := range volume.usesAs(AsClaim) {
+		if claim := s.Find(key); claim != nil && claim.UID == SpecOf[VolumeSpec](volume).Claim {
+			return claim
+		}
+	}
+	return nil
+}

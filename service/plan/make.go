@@ -1,0 +1,92 @@
+package plan
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/cascade/cascade/service/deletion"
+)
+
+// maxSweeps bounds how often a sweep may uncover more to sweep. What remains after that is listed as left over.
+const maxSweeps = 8
+
+// Make plans a deletion. Items come in a fixed order, causes before effects. The only error is PlanTooLarge.
+func Make(v View, in Input) (deletion.Plan, error) {
+	orders := slices.Concat(targetOrders(in), helmOrders(in))
+	for round := 1; ; round++ {
+		c := &cascade{scene: &scene{View: v, in: in}, byUID: map[types.UID]*node{}}
+		if !c.reach(orders) {
+			return deletion.Plan{}, tooLarge(in)
+		}
+		c.link()
+		c.assignWaves()
+		c.predict()
+		c.list()
+		swept := c.listLeftovers(round)
+		if in.MaxItems > 0 && len(c.listed) > in.MaxItems {
+			return deletion.Plan{}, tooLarge(in)
+		}
+		if len(swept) == 0 || round > maxSweeps {
+			return c.plan(), nil
+		}
+		orders = append(orders, swept...)
+	}
+}
+
+func targetOrders(in Input) []order {
+	orders := make([]order, len(in.Targets))
+	for i, target := range sorted(in.Targets) {
+		orders[i] = order{object: target, reason: deletion.ReasonTarget, message: "The request asks for it."}
+	}
+	return orders
+}
+
+func tooLarge(in Input) error {
+	return deletion.Errorf(deletion.CodePlanTooLarge, "The plan would have more than %d items: delete it in parts.", in.MaxItems)
+}
+
+func (c *cascade) plan() deletion.Plan {
+	plan := deletion.Plan{Items: inCausalOrder(c.listed, len(c.nodes))}
+	for _, rule := range warningRules {
+		plan.Warnings = append(plan.Warnings, bounded(rule(c))...)
+	}
+	for _, unread := range c.relevantUnread() {
+		plan.Unread = append(plan.Unread, unread.name())
+	}
+	plan.Complete = len(plan.Unread) == 0
+	plan.Seal()
+	return plan
+}
+
+// inCausalOrder returns the nodes' items, each after those in its via and otherwise as they came.
+func inCausalOrder(listed []*node, nodes int) []deletion.Item {
+	type step struct {
+		*node
+		next int
+	}
+	items, seen := make([]deletion.Item, 0, len(listed)), make([]bool, nodes)
+	var path []step
+	visit := func(n *node) {
+		if !seen[n.index] {
+			seen[n.index] = true
+			path = append(path, step{node: n})
+		}
+	}
+	for _, n := range listed {
+		for visit(n); len(path) > 0; {
+			top := &path[len(path)-1]
+			if top.next < len(top.via) {
+				top.next++
+				visit(top.via[top.next-1])
+				continue
+			}
+			for _, cause := range top.via {
+				top.item.Via = append(top.item.Via, cause.UID)
+			}
+			items = append(items, *top.item)
+			path = path[:len(path)-1]
+		}
+	}
+	return items
+}

@@ -1,0 +1,65 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/cascade/cascade/service/deletion"
+)
+
+// inUse warns where something that stays refers to something that goes.
+func inUse(c *cascade) (warnings []deletion.Warning) {
+	for _, n := range c.deleted {
+		var users []*Object
+		var first user
+		for _, u := range c.stayingUsers(n.Object) {
+			if known := c.byUID[u.UID]; u.as == AsGatekeeper || u.as == AsAPIServer || known != nil && known.leftForLosing(u.as) {
+				continue // The plan says so already, and more precisely.
+			}
+			if users = append(users, u.Object); len(users) == 1 {
+				first = u
+			}
+		}
+		switch len(users) {
+		case 0:
+		case 1:
+			message := n.String() + " is deleted, but " + first.String() + " stays and uses it as " + string(first.as) + "."
+			warnings = append(warnings, warning(deletion.WarnInUse, message, n.Object, first.Object))
+		default:
+			message := n.String() + " is deleted, but " + names(users) + " stay and use it."
+			warnings = append(warnings, warning(deletion.WarnInUse, message, prepend(n.Object, users)...))
+		}
+	}
+	return warnings
+}
+
+func (n *node) leftForLosing(as Usage) bool {
+	return n.item != nil &&
+		(n.item.Reason == deletion.ReasonStaleBinding && as == AsSubject || n.item.Reason == deletion.ReasonLostBackend && as == AsBackend)
+}
+
+type user struct {
+	*Object
+	as Usage
+}
+
+// stayingUsers returns, in order, the objects that stay and would miss this one.
+func (s *scene) stayingUsers(o *Object) (users []user) {
+	key := o.Key()
+	for _, other := range s.Users(key) {
+		if !s.stays(other) || retired(other) {
+			continue
+		}
+		// A volume does not need its claim, and a maker's marks are no reference.
+		at := slices.IndexFunc(other.Uses, func(use Use) bool { return use.Key == key && use.As != AsClaim && use.As != AsMaker })
+		if at >= 0 {
+			users = append(users, user{other, other.Uses[at].As})
+		}
+	}
+	slices.SortFunc(users, func(a, b user) int { return compareObjects(a.Object, b.Object) })
+	return users
+}
+
+// retired reports whether it is a finished pod or a Deployment's earlier revision, neither of which starts anything.
+func retired(o *Object) bool {
+	return SpecOf[PodSpec](o).Finished || o.is(KindReplicaSet) && SpecOf[WorkloadSpec](o).Idle && len(o.Owners) > 0
+}
