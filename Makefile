@@ -14,7 +14,7 @@ build: ## Build bin/cascade
 
 # Most packages start a control plane of their own, so only two run at a time.
 test: ## Run every test, with the race detector
-	$(GO) test -race -p 2 -timeout 40m ./...
+	$(GO) test -race -count=1 -p 2 -timeout 40m ./...
 
 fuzz: ## Run each fuzz target for FUZZTIME
 	@set -e; grep -rHo --include='*_test.go' '^func Fuzz[[:alnum:]_]*' . | while IFS=': ' read -r file _ target; do \

@@ -37,6 +37,8 @@ type Config struct {
 	Limits deletion.Limits
 	// RateLimit is each caller's requests a second, over all replicas. Zero means no limit.
 	RateLimit int
+	// SnapshotKey encrypts snapshots.
+	SnapshotKey []byte
 	// Accelerate lets the executor do the garbage collector's work sooner.
 	Accelerate bool
 	Metrics    *metrics.Metrics

@@ -64,7 +64,7 @@ func serve(ctx context.Context, s settings, log *slog.Logger) error {
 	gauges := metrics.New()
 	cascade := service.New(service.Config{
 		Store: records, Clusters: clusters, Rules: f.rules, Limits: s.limits, RateLimit: s.rateLimit, Accelerate: s.accelerate,
-		Metrics: gauges, Log: log,
+		SnapshotKey: secrets.Snapshot, Metrics: gauges, Log: log,
 	})
 	handler, err := api.New(ctx, api.Config{
 		Service: cascade, Auth: authenticator, Metrics: gauges, Log: log, MaxBody: s.maxBody, TrustedProxies: s.trustedProxies,
