@@ -17,6 +17,8 @@ func (s *server) routeActions(v1 *gin.RouterGroup) {
 	v1.POST("/deletions/:id/cancel", s.handle(s.cancel))
 	v1.POST("/deletions/:id/unblock", s.handle(s.unblock))
 	v1.POST("/deletions/:id/replay", s.handle(s.replay))
+	v1.POST("/deletions/:id/restore", s.handle(s.restore))
+	v1.DELETE("/deletions/:id/snapshots", s.handle(s.eraseSnapshots))
 }
 
 // action serves a POST to one deletion.
