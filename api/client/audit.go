@@ -1,0 +1,51 @@
+package client
+
+import (
+	"context"
+	"io"
+	"iter"
+	"net/url"
+	"strconv"
+
+	"github.com/cascade/cascade/service/deletion"
+)
+
+// Receipt returns the proof, which can be checked offline, that a deletion's entries are in the signed log.
+func (c *Client) Receipt(ctx context.Context, id string) (*deletion.Receipt, error) {
+	return fetch[deletion.Receipt](ctx, c, get(deletionPath(id, "/receipt"), nil))
+}
+
+// AuditObjects yields a row for each object and deletion that match.
+func (c *Client) AuditObjects(ctx context.Context, filter deletion.Filter) iter.Seq2[deletion.AuditRow, error] {
+	return pages[deletion.AuditRow](ctx, c, "/v1/audit/objects", filterQuery(filter))
+}
+
+// AuditExport streams the rows that match in a format, csv or ndjson. The caller closes the reader. An export that
+// breaks off gives a read error, never an early EOF, and is not resumed.
+func (c *Client) AuditExport(ctx context.Context, filter deletion.Filter, format string) (io.ReadCloser, error) {
+	query := filterQuery(filter)
+	query.Set("format", format)
+	return retry(ctx, c.retryFor, func() (io.ReadCloser, error) { return c.send(ctx, get("/v1/audit/export", query)) })
+}
+
+// AuditEntries yields the log's entries in order, from the one at index start.
+func (c *Client) AuditEntries(ctx context.Context, start int64) iter.Seq2[deletion.Entry, error] {
+	return pages[deletion.Entry](ctx, c, "/v1/audit/entries", url.Values{"start": {strconv.FormatInt(start, 10)}})
+}
+
+// AuditCheckpoint returns the log's head as a signed note. It does not check the signature.
+func (c *Client) AuditCheckpoint(ctx context.Context) (string, error) {
+	signed, err := c.read(ctx, get("/v1/audit/checkpoint", nil))
+	return string(signed), err
+}
+
+// AuditConsistency returns the proof that the log at size to extends the log at size from.
+func (c *Client) AuditConsistency(ctx context.Context, from, to int64) (*deletion.ConsistencyProof, error) {
+	query := url.Values{"from": {strconv.FormatInt(from, 10)}, "to": {strconv.FormatInt(to, 10)}}
+	return fetch[deletion.ConsistencyProof](ctx, c, get("/v1/audit/consistency", query))
+}
+
+// AuditKeys returns the public keys that sign, or once signed, the log's checkpoints.
+func (c *Client) AuditKeys(ctx context.Context) ([]deletion.Key, error) {
+	return Collect(pages[deletion.Key](ctx, c, "/v1/audit/keys", nil))
+}
