@@ -1,0 +1,135 @@
+package plantest
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/cascade/cascade/service/plan"
+)
+
+// Explore plans random graphs, and judges each plan against every state in which the model can end.
+func Explore(t testing.TB, graphs int) (tally Tally) {
+	t.Helper()
+	for seed := range seeds(t, graphs) {
+		in := &instance{prediction: prediction{graph: generate(seed)}, prefix: "g", namespaces: [...]string{"a", "b", ""}}
+		in.imagine(in.setUp())
+		trial := in.trial()
+		if in.targets == 0 {
+			continue
+		}
+		made, err := plan.Make(trial.View, trial.Input)
+		check(t, err)
+		faults := in.take(made, &tally)
+		held := ends([]moment{{in.before, in.targets}}, in.send)
+		for _, end := range held {
+			faults = append(faults, in.judge(end.state, false)...)
+		}
+		released := ends(held, release)
+		for _, end := range released {
+			faults = append(faults, in.judge(end.state, true)...)
+		}
+		for i, item := range in.items {
+			if item != nil && item.Uncertain && agree(held, i) && agree(released, i) {
+				tally.Needless++
+				t.Log("NEEDLESS", i, in.report(nil))
+			}
+		}
+		in.conclude(t, faults, &tally)
+	}
+	return tally
+}
+
+// agree reports whether an object exists at all of these moments, or at none.
+func agree(moments []moment, i int) bool {
+	return !slices.ContainsFunc(moments, func(m moment) bool { return m.state[i].exists != moments[0].state[i].exists })
+}
+
+// setUp deletes the doomed objects and lets the collector finish, in one of the orders that it could.
+func (g graph) setUp() state {
+	s := g.built
+	for i := range g.doomed.all() {
+		s = s.deleted(i, s[i].finalizer)
+	}
+	for before := (state{}); s != before; {
+		before = s
+		before.steps(func(next state) { s = next })
+	}
+	return s
+}
+
+// moment is a state, and the targets that have yet to be sent their DELETE.
+type moment struct {
+	state
+	unsent set
+}
+
+// ends returns the moments at which neither the collector nor the outsider has to do any more.
+func ends(from []moment, outsider func(now moment, next func(moment))) (found []moment) {
+	seen := map[moment]bool{}
+	var visit func(now moment)
+	visit = func(now moment) {
+		if seen[now] {
+			return
+		}
+		seen[now] = true
+		busy := now.steps(func(next state) { visit(moment{next, now.unsent}) })
+		outsider(now, func(next moment) {
+			busy = true
+			visit(next)
+		})
+		if !busy {
+			found = append(found, now)
+		}
+	}
+	for _, start := range from {
+		visit(start)
+	}
+	return found
+}
+
+// send deletes a target of the lowest wave, as Cascade does: one that is terminating by then is left alone.
+func (p *prediction) send(now moment, next func(moment)) {
+	for i := range now.unsent.all() {
+		early := false
+		for other := range now.unsent.all() {
+			early = early || p.items[other].Wave < p.items[i].Wave
+		}
+		switch after := (moment{now.state, now.unsent &^ only(i)}); {
+		case early:
+		case now.state[i].terminating:
+			next(after)
+		default:
+			after.state = now.deleted(i, p.policy)
+			next(after)
+		}
+	}
+}
+
+// release lifts one hold. When none is left, it also frees what the collector would keep waiting for ever.
+func release(now moment, next func(moment)) {
+	held := now.those(func(o object) bool { return o.held && o.terminating })
+	for i, o := range now.state {
+		after := now.state
+		if held.has(i) {
+			after[i].held = false
+		} else if o.terminating && held == 0 && now.settled() {
+			after[i].finalizer = background
+		} else {
+			continue
+		}
+		next(moment{state: after.reaped()})
+	}
+}
+
+func (p *prediction) conclude(t testing.TB, faults []string, tally *Tally) {
+	t.Helper()
+	const maxReports = 10
+	if len(faults) == 0 {
+		return
+	}
+	if tally.Wrong++; tally.Wrong <= maxReports {
+		t.Error(p.report(faults))
+	} else {
+		t.Errorf("seed %d is wrong too", p.seed)
+	}
+}
