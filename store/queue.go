@@ -24,6 +24,12 @@ const (
 	queueWebhooks = "webhooks"
 )
 
+// Within a queue, a deletion to which something has happened goes before those whose timers have merely run out.
+const (
+	prompted = iota + 1
+	routine
+)
+
 // timing holds the intervals that tests shorten.
 type timing struct {
 	lease, lostJob, reservation time.Duration
@@ -75,9 +81,9 @@ func (s *Store) insertJobs(tx session, queue string, jobs []river.InsertManyPara
 	return tx.Exec("SELECT pg_notify(current_schema() || '.river_insert', ?)", `{"queue": "`+queue+`"}`).Error
 }
 
-func (s *Store) enqueue(tx session, queue string, ids ...string) error {
+func (s *Store) enqueue(tx session, queue string, priority int, ids ...string) error {
 	return s.insertJobs(tx, queue, deletion.Each(ids, func(id string) river.InsertManyParams {
-		return river.InsertManyParams{Args: attemptJob{id}, InsertOpts: &river.InsertOpts{Queue: queue, MaxAttempts: 1}}
+		return river.InsertManyParams{Args: attemptJob{id}, InsertOpts: &river.InsertOpts{Queue: queue, Priority: priority, MaxAttempts: 1}}
 	}))
 }
 
@@ -89,7 +95,7 @@ func (s *Store) schedule(tx session, id string, was, now deletion.State, hasActi
 		if err != nil {
 			return err
 		}
-		return s.enqueue(tx, queueRun, id)
+		return s.enqueue(tx, queueRun, prompted, id)
 	case was.Active() && !now.Active():
 		return tx.Exec("DELETE FROM work WHERE id = ?", id).Error
 	case now.Active() && hasAction:
@@ -129,7 +135,7 @@ func (s *Store) requeue(tx session, id, queue string) error {
 	if err := tx.Exec("UPDATE work SET phase = 'queued', due_at = ? WHERE id = ?", tx.after(s.timing.lostJob), id).Error; err != nil {
 		return err
 	}
-	return s.enqueue(tx, queue, id)
+	return s.enqueue(tx, queue, prompted, id)
 }
 
 // sweep queues the deletions whose sleep is over, whose job was lost or whose lease ran out.
@@ -149,7 +155,7 @@ func (s *Store) sweep(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			return s.enqueue(tx, queueWatch, ids...)
+			return s.enqueue(tx, queueWatch, routine, ids...)
 		})
 		if err != nil || len(ids) < batch {
 			return err

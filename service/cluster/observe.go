@@ -15,8 +15,12 @@ import (
 	"github.com/cascade/cascade/service/plan"
 )
 
-// fewGets is the number of objects of one kind and namespace past which one list replaces a GET of each.
-const fewGets = 16
+const (
+	// fewGets is the number of objects of one kind that are always read one by one.
+	fewGets = 16
+	// getCost is about how many objects a list brings for the price of one request.
+	getCost = 40
+)
 
 // Sighting is what has become of one UID. Exactly one of Object, Gone and Err is set.
 type Sighting struct {
@@ -74,7 +78,7 @@ func (c *Cluster) lookUp(ctx context.Context, refs []deletion.ObjectRef) ([]hold
 	}
 
 	found := make([]holder, len(refs))
-	byPlace, unserved := map[place][]int{}, map[schema.GroupKind][]int{}
+	byKind, unserved := map[*plan.Resource][]int{}, map[schema.GroupKind][]int{}
 	for i, ref := range refs {
 		switch r := cat.resource(kinds[i]); {
 		case r == nil:
@@ -82,8 +86,7 @@ func (c *Cluster) lookUp(ctx context.Context, refs []deletion.ObjectRef) ([]hold
 		case ref.Name == "" || r.Namespaced && ref.Namespace == "":
 			found[i].err = deletion.Errorf(deletion.CodeInvalidRequest, "%s lacks a name or a namespace", ref)
 		default:
-			at := placeOf(r, ref.Namespace)
-			byPlace[at] = append(byPlace[at], i)
+			byKind[r] = append(byKind[r], i)
 		}
 	}
 
@@ -106,32 +109,61 @@ func (c *Cluster) lookUp(ctx context.Context, refs []deletion.ObjectRef) ([]hold
 	for _, some := range unserved {
 		group.Go(func() error { return settle(nil, some, errUnserved) })
 	}
-	for at, some := range byPlace {
-		if len(some) <= fewGets || !cat.byKind[at.resource.GroupKind()].isTracked {
-			for _, i := range some {
-				group.Go(func() (err error) {
-					found[i].object, err = c.get(groupCtx, at, refs[i].Name)
-					return settle(at.resource, []int{i}, err)
-				})
-			}
-			continue
+	for r, all := range byKind {
+		lists, singles := c.chooseReads(cat, r, refs, all)
+		for _, i := range singles {
+			group.Go(func() (err error) {
+				found[i].object, err = c.get(groupCtx, placeOf(r, refs[i].Namespace), refs[i].Name)
+				return settle(r, []int{i}, err)
+			})
 		}
-		group.Go(func() error {
-			objects, err := c.list(groupCtx, scope{place: at}, asked)
-			byName := make(map[string]*plan.Object, len(objects))
-			for _, obj := range objects {
-				byName[obj.Name] = obj
-			}
-			for _, i := range some {
-				found[i].object = byName[refs[i].Name]
-			}
-			return settle(at.resource, some, err)
-		})
+		for at, some := range lists {
+			group.Go(func() error {
+				objects, err := c.list(groupCtx, scope{place: at}, asked)
+				byKey := make(map[plan.Key]*plan.Object, len(objects))
+				for _, obj := range objects {
+					byKey[obj.Key()] = obj
+				}
+				for _, i := range some {
+					key := plan.Key{Kind: kinds[i], Namespace: placeOf(r, refs[i].Namespace).namespace, Name: refs[i].Name}
+					found[i].object = byKey[key]
+				}
+				return settle(r, some, err)
+			})
+		}
 	}
 	if err := group.Wait(); err != nil {
 		return nil, c.unavailable(ctx, err)
 	}
 	return found, nil
+}
+
+// chooseReads finds the cheapest way to read some of the refs, all of one kind: a GET each, a list of each namespace
+// that has many, or one list of everything. The index says how long a list would be.
+func (c *Cluster) chooseReads(cat *catalog, r *plan.Resource, refs []deletion.ObjectRef, all []int) (lists map[place][]int, singles []int) {
+	if len(all) <= fewGets || !cat.byKind[r.GroupKind()].isTracked {
+		return nil, all
+	}
+	lists = map[place][]int{}
+	for _, i := range all {
+		at := placeOf(r, refs[i].Namespace)
+		lists[at] = append(lists[at], i)
+	}
+	c.index.mu.RLock()
+	defer c.index.mu.RUnlock()
+	listCost := func(namespace string) int { return getCost + len(c.index.graph.OfKind(r.GroupKind(), namespace)) }
+	cost, places := 0, len(lists)
+	for at, some := range lists {
+		byList, byGets := listCost(at.namespace), getCost*len(some)
+		if cost += min(byList, byGets); byGets <= byList {
+			singles = append(singles, some...)
+			delete(lists, at)
+		}
+	}
+	if places > fewGets && c.index.healthy[r] && listCost("") < cost {
+		return map[place][]int{{resource: r}: all}, nil
+	}
+	return lists, singles
 }
 
 // catalogWith returns a catalog that has the kinds, or else one that was just read.

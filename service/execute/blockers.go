@@ -17,8 +17,9 @@ import (
 
 const (
 	maxBlockers = 100
-	// controllerGrace is how long the cluster's controllers may take before they are named as the cause.
-	controllerGrace = 2 * time.Second
+	// controllerGrace is how long the cluster's controllers may take before they are named as the cause. The one
+	// for namespaces waits five seconds by design.
+	controllerGrace = 10 * time.Second
 	maxProbes       = 16
 )
 
@@ -74,13 +75,13 @@ func (r *run) inspect(ctx context.Context, unsettled []*node) (holds map[*node][
 }
 
 // outsiders returns the dependents that a foreground deletion waits for, and that nothing is going to delete.
-func (r *run) outsiders(view plan.View, n *node) []deletion.Wait {
+func (t *tracker) outsiders(view plan.View, n *node) []deletion.Wait {
 	if !n.waiting() {
 		return nil
 	}
 	var waits []deletion.Wait
 	for _, dependent := range view.Dependents(n.object) {
-		other := r.byUID[dependent.UID]
+		other := t.byUID[dependent.UID]
 		stays := other != nil && !other.doomed && (other.Fate == deletion.FateLeftover || dependent.Terminating)
 		if (stays || other == nil && dependent.Terminating) && slices.ContainsFunc(dependent.Owners, func(owner plan.Owner) bool {
 			return owner.UID == n.Object.UID && owner.Blocks
@@ -103,7 +104,7 @@ func (r *run) probe(ctx context.Context, suspects []deletion.Item) {
 }
 
 // ownBlockers returns the causes that lie with the object itself.
-func (r *run) ownBlockers(n *node, holds []deletion.Wait) []deletion.Blocker {
+func (t *tracker) ownBlockers(n *node, holds []deletion.Wait) []deletion.Blocker {
 	blocker := deletion.Blocker{Object: n.Object, Type: deletion.WaitAPIService}
 	switch {
 	case n.unread != nil:
@@ -112,18 +113,20 @@ func (r *run) ownBlockers(n *node, holds []deletion.Wait) []deletion.Blocker {
 	case n.untouched() && n.failure != nil && cluster.Classify(n.failure) == cluster.Denied:
 		blocker.Type, blocker.Message = deletion.WaitAdmission, "Admission refuses to let it go: "+n.failure.Error()
 		return []deletion.Blocker{blocker}
-	case n.untouched() && n.failure != nil && n.Direct():
-		blocker.Message = "The API server does not accept its DELETE; Cascade keeps trying."
+	case n.untouched() && (n.asked || n.failure != nil) && (n.Direct() || n.ReleaseFirst):
+		blocker.Message = "The API server has not carried out the write to it; Cascade keeps trying."
 		return []deletion.Blocker{blocker}
 	}
 	var blockers []deletion.Blocker
 	for _, hold := range holds {
 		// A pod that is itself on its way out is not a root cause.
-		if hold.Type != deletion.WaitClaimUser || hold.Object == nil || !r.going(hold.Object.UID) {
+		if hold.Type != deletion.WaitClaimUser || hold.Object == nil || !t.going(hold.Object.UID) {
 			blockers = append(blockers, holdBlocker(n, hold))
 		}
 	}
-	if n.waiting() && r.recreating[n.Object.UID] {
+	// While a planned dependent is left, one latecomer does not show what the owner is waiting for.
+	planned := func(d *node) bool { return !d.stray() && t.unsettled(d) }
+	if n.waiting() && t.recreating[n.Object.UID] && !slices.ContainsFunc(n.dependents, planned) {
 		blocker.Type = deletion.WaitDependent
 		blocker.Message = "A controller keeps re-creating its dependents, so a Foreground deletion may never end; delete it with Background instead."
 		blockers = append(blockers, blocker)

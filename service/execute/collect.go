@@ -13,21 +13,17 @@ import (
 
 // collect does the garbage collector's work sooner: it deletes the planned dependents that the collector is entitled
 // to delete, as the collector would. Whatever it passes over, the collector still gets to.
-func (r *run) collect(ctx context.Context) (progress, error) {
-	allowed := map[deletion.Scope]bool{}
-	did := didNothing
-	for level := r.nodes; len(level) > 0 && !r.stopping(); {
+func (r *run) collect(ctx context.Context) error {
+	for level := r.nodes; len(level) > 0 && !r.halted(); {
 		var writes []write
 		queued := map[*node]bool{}
 		for _, n := range level {
-			if policy, ok := r.collectorPolicy(n); ok && !queued[n] && r.mayDelete(ctx, n, allowed) {
-				options := cluster.DeleteOptions{Policy: policy, ResourceVersion: n.object.ResourceVersion}
-				writes, queued[n] = append(writes, r.deleting(n, options, false)), true
+			if policy, ok := r.collectorPolicy(n); ok && !queued[n] && r.mayDelete(ctx, n.Object) {
+				writes, queued[n] = append(writes, r.deleting(n, cluster.DeleteOptions{Policy: policy}, false)), true
 			}
 		}
-		sent, err := r.send(ctx, writes)
-		if did = max(did, sent); err != nil {
-			return did, err
+		if err := r.send(ctx, writes); err != nil {
+			return err
 		}
 		level = nil
 		for _, w := range writes {
@@ -36,12 +32,12 @@ func (r *run) collect(ctx context.Context) (progress, error) {
 			}
 		}
 	}
-	return did, nil
+	return nil
 }
 
 // collectorPolicy returns the policy that the collector would delete the object with, if Cascade may do so instead.
 func (t *tracker) collectorPolicy(n *node) (metav1.DeletionPropagation, bool) {
-	if n.Reason != deletion.ReasonOwnerDeleted || n.Fate != deletion.FateDelete || n.Uncertain || n.failure != nil {
+	if n.Reason != deletion.ReasonOwnerDeleted || n.Fate != deletion.FateDelete || n.Uncertain || n.failure != nil || n.protected() {
 		return "", false
 	}
 	entitled, awaited := t.entitled(n)
@@ -69,11 +65,15 @@ func PolicyOf(object *plan.Object) metav1.DeletionPropagation {
 }
 
 // mayDelete asks once for each scope, so that the cluster's audit log does not fill with refusals.
-func (r *run) mayDelete(ctx context.Context, n *node, allowed map[deletion.Scope]bool) bool {
-	scope := n.Object.Scope()
-	if _, asked := allowed[scope]; !asked {
-		can, err := r.actor.Can(ctx, "delete", scope.Group, n.Object.Resource, scope.Namespace, "", deletion.Cached)
-		allowed[scope] = can && err == nil
+func (r *run) mayDelete(ctx context.Context, object deletion.ObjectRef) bool {
+	can := func(scope deletion.Scope) bool {
+		if _, asked := r.allowed[scope]; !asked {
+			can, err := r.actor.Can(ctx, "delete", scope.Group, object.Resource, scope.Namespace, "", deletion.Cached)
+			r.allowed[scope] = can && err == nil
+		}
+		return r.allowed[scope]
 	}
-	return allowed[scope]
+	everywhere := object.Scope()
+	everywhere.Namespace = ""
+	return can(everywhere) || can(object.Scope())
 }

@@ -2,6 +2,7 @@ package execute
 
 import (
 	"context"
+	"reflect"
 	"slices"
 	"time"
 
@@ -29,14 +30,16 @@ func (r *run) conclude(ctx context.Context) (again time.Duration, err error) {
 	if change.State == r.record.State {
 		change.State = ""
 	}
-	if err := r.commit(ctx, change, nodes); err != nil || r.record.Done {
-		return 0, err
+	// Most looks at a blocked deletion find nothing new, and then cost no write.
+	if r.isNews(change) || !reflect.DeepEqual(r.strays(), r.lease.Tracked) {
+		if err := r.commit(ctx, change, nodes); err != nil || r.record.Done {
+			return 0, err
+		}
 	}
-	again = r.patience()
 	if r.watch != nil {
-		r.watch.sleep(r, again)
+		r.watch.sleep(r)
 	}
-	return again, nil
+	return r.patience(), nil
 }
 
 // verdict returns the state that the deletion is in by what was last read.
@@ -53,7 +56,7 @@ func (r *run) verdict() (deletion.State, *deletion.Failure) {
 	switch {
 	case waiting && !r.overdue():
 		return r.record.State, nil
-	case r.record.Error != nil:
+	case r.failed():
 		return deletion.StateFailed, nil
 	case r.stopping():
 		return deletion.StateCancelled, nil

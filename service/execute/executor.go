@@ -7,7 +7,9 @@
 package execute
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"sync"
@@ -16,13 +18,16 @@ import (
 	"github.com/cascade/cascade/service/cluster"
 	"github.com/cascade/cascade/service/deletion"
 	"github.com/cascade/cascade/service/metrics"
+	"github.com/cascade/cascade/service/plan"
 	"github.com/cascade/cascade/store"
 )
 
 const (
-	// attemptBudget is how long an attempt may go on sending before it lets other deletions have the worker.
+	// An attempt sends for attemptBudget, and then lets other deletions have the worker. A large deletion gets
+	// setupShare times as long as it took to load, so that loading it again stays a fixed share of the work.
 	attemptBudget = 30 * time.Second
-	// maxIdleRounds bounds the rounds that meet nothing but conflicts.
+	setupShare    = 10
+	// maxIdleRounds bounds the rounds whose writes achieve nothing.
 	maxIdleRounds = 5
 )
 
@@ -50,17 +55,33 @@ type run struct {
 	actor   *cluster.Actor
 	watch   *watch
 	tracker
-	began, reportedAt time.Time
+	// deadline is when it stops sending, and reports is when it records its progress meanwhile.
+	deadline time.Time
+	reports  *time.Ticker
+	// allowed says where the caller may delete.
+	allowed map[deletion.Scope]bool
+	// unplanned are objects that were seen to go and are not tracked, until they have been judged.
+	unplanned []*plan.Object
+	// refusal is why writes have stopped, before it is in the record.
+	refusal *deletion.Failure
+	// acted is set once a round has sent something, or has spared an object.
+	acted bool
+	// failures counts the writes that the cluster did not serve.
+	failures int
 	// unsure is set when a request failed in a way that a retry may cure, or that leaves its outcome unknown.
 	unsure bool
 }
 
 // Attempt does what a deletion is missing, and says when to look at it again if nothing wakes it sooner.
 func (e *Executor) Attempt(ctx context.Context, lease *store.Lease) (time.Duration, error) {
-	r := &run{Executor: e, lease: lease, began: time.Now(), reportedAt: time.Now()}
+	r := &run{Executor: e, lease: lease, reports: time.NewTicker(reportEvery), allowed: map[deletion.Scope]bool{}}
+	defer r.reports.Stop()
 	again, err := r.attempt(ctx)
-	if r.record != nil && r.record.Done {
+	switch {
+	case r.record != nil && r.record.Done:
 		e.forget(lease.ID)
+	case r.watch != nil:
+		r.watch.expiry.Reset(again + abandonAfter)
 	}
 	if err != nil {
 		return 0, fmt.Errorf("deletion %s: %w", lease.ID, err)
@@ -69,6 +90,7 @@ func (e *Executor) Attempt(ctx context.Context, lease *store.Lease) (time.Durati
 }
 
 func (r *run) attempt(ctx context.Context) (again time.Duration, err error) {
+	began := time.Now()
 	if r.record, err = r.Store.Get(ctx, r.lease.ID); err != nil || !r.record.State.Active() {
 		return 0, err
 	}
@@ -76,37 +98,44 @@ func (r *run) attempt(ctx context.Context) (again time.Duration, err error) {
 	if err != nil {
 		return 0, err
 	}
-	if err := r.connect(ctx, items); err != nil {
-		if deletion.CodeOf(err) != deletion.CodeClusterUnavailable {
-			return 0, err
-		}
+	switch err := r.connect(ctx, items); {
+	case errors.Is(err, store.ErrLeaseLost), deletion.CodeOf(err) == deletion.CodeStoreUnavailable, ctx.Err() != nil:
+		return 0, cmp.Or(err, ctx.Err())
+	case err != nil:
+		// Whatever keeps it from beginning, the record must say so, and the deletion must reach its deadline.
+		r.Log.WarnContext(ctx, "a deletion cannot begin", "deletion", r.record.ID, "error", err)
 		r.blind(err)
 		return r.conclude(ctx)
-	}
-	if r.record.Done {
+	case r.record.Done:
 		return 0, nil
 	}
-	for idle := 0; ; {
-		r.observe(ctx)
-		if err := r.begin(ctx); err != nil {
-			return 0, err
-		}
-		if idle == maxIdleRounds {
-			r.unsure = true
-			break
-		}
-		did, err := r.act(ctx)
+	r.observe(ctx)
+	if err := r.begin(ctx); err != nil {
+		return 0, err
+	}
+	r.deadline = time.Now().Add(max(attemptBudget, setupShare*time.Since(began)))
+	return r.drive(ctx)
+}
+
+// drive sends and reads in turn, until only waiting is left or the attempt has had its time.
+func (r *run) drive(ctx context.Context) (again time.Duration, err error) {
+	r.reports.Reset(reportEvery)
+	for idle := 0; idle < maxIdleRounds; {
+		before := len(r.where((*node).untouched))
+		acted, err := r.act(ctx)
 		switch {
 		case err != nil:
 			return 0, err
-		case did == didNothing:
-			return r.conclude(ctx)
 		case r.overBudget():
 			return 0, r.report(ctx)
-		case did == didConflict:
+		case !acted:
+			return r.conclude(ctx)
+		}
+		if r.observe(ctx); len(r.where((*node).untouched)) >= before {
 			idle++
 		}
 	}
+	r.unsure = true
 	return r.conclude(ctx)
 }
 
@@ -146,10 +175,12 @@ func (r *run) connect(ctx context.Context, items []deletion.Item) error {
 
 // stopping reports whether writes have stopped for good.
 func (r *run) stopping() bool {
-	return r.record.Error != nil || r.record.LastAction(deletion.ActionCancel) != nil
+	return r.failed() || r.record.LastAction(deletion.ActionCancel) != nil
 }
 
-func (r *run) overBudget() bool { return time.Since(r.began) > attemptBudget }
+func (r *run) failed() bool { return r.refusal != nil || r.record.Error != nil }
+
+func (r *run) overBudget() bool { return time.Now().After(r.deadline) }
 
 func (r *run) age() time.Duration { return time.Since(*r.record.StartedAt) }
 

@@ -19,7 +19,7 @@ func (t *tracker) outcome(n *node, stopping bool) (deletion.Outcome, string) {
 		return deletion.OutcomeRemaining, "It could not be read, so it may still exist."
 	case n.Fate == deletion.FateOrphan && n.released() && !n.doomed:
 		return deletion.OutcomeOrphaned, "It was released from its owner, and stays."
-	case n.doomed && n.terminating():
+	case n.terminating():
 		return deletion.OutcomeTerminating, "Its deletion has begun, and it still exists."
 	case n.doomed:
 		return deletion.OutcomeRemaining, "It still exists, and its deletion has not begun."
@@ -83,7 +83,7 @@ func (t *tracker) result(n *node, all, stopping bool) (result deletion.Result, c
 		result = *was
 	case t.final(n) && !n.gone, !all && !t.settledEarly(n):
 		return result, false
-	case n.verdict != nil && !n.gone && !n.doomed:
+	case n.verdict != nil && !n.gone && !n.terminating():
 		return *n.verdict, was == nil || was.Outcome != n.verdict.Outcome
 	case n.unread != nil && was != nil:
 		// What was last seen says more than a failed reading.

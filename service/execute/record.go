@@ -1,10 +1,10 @@
 package execute
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 	"slices"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -20,7 +20,7 @@ func (r *run) begin(ctx context.Context) error {
 	}
 	const message = "It was already gone before anything was deleted."
 	now := deletion.Now()
-	gone := r.where(func(n *node) bool { return n.gone && !n.stray() })
+	gone := r.where(func(n *node) bool { return n.gone })
 	results := deletion.Each(gone, func(n *node) deletion.Result {
 		result := deletion.NewResult(n.Item, deletion.OutcomeAlreadyGone, message, now)
 		result.ReplacedBy = n.replacedBy
@@ -38,20 +38,18 @@ func (r *run) begin(ctx context.Context) error {
 
 // report records what has settled so far, and learns whether the deletion was cancelled.
 func (r *run) report(ctx context.Context) error {
-	r.noteDeleted(r.watch.peek())
+	r.noteDeleted()
 	nodes, results := r.news(false, r.stopping())
 	return r.commit(ctx, deletion.Change{Results: results}, nodes)
 }
 
-// fail records that a write that was owed cannot be made. Writes stop, and what has begun is still watched.
-func (r *run) fail(ctx context.Context, n *node, status metav1.Status, why *deletion.Failure) error {
+// fail notes, for the next commit, that an owed write cannot be made. Writes stop, and what has begun is still watched.
+func (r *run) fail(n *node, status metav1.Status, why *deletion.Error) {
 	result := deletion.NewResult(n.Item, deletion.OutcomeFailed, status.Message, deletion.Now())
 	result.Status, n.verdict = status, &result
-	change := deletion.Change{Results: []deletion.Result{result}}
-	if r.record.Error == nil {
-		change.Error = why
+	if !r.failed() {
+		r.refusal = why.Failure()
 	}
-	return r.commit(ctx, change, []*node{n})
 }
 
 // commit writes one change, whose first results are those of nodes. An empty change still renews the record in hand.
@@ -60,13 +58,14 @@ func (r *run) commit(ctx context.Context, change deletion.Change, nodes []*node)
 	if change.State != "" {
 		change.Type = deletion.ChangeState
 	}
+	change.Error = cmp.Or(change.Error, r.refusal)
 	if reflect.DeepEqual(change.Blockers, r.record.Blockers) {
 		change.Blockers = nil
 	}
 	change.Sight = r.widenSight(ctx, change)
 	r.lease.Tracked = r.strays()
 	record, err := r.lease.Update(ctx, func(*deletion.Deletion) ([]deletion.Change, error) {
-		if change.State == "" && change.Error == nil && change.Blockers == nil && len(change.Results) == 0 {
+		if !r.isNews(change) {
 			return nil, nil
 		}
 		return []deletion.Change{change}, nil
@@ -74,7 +73,7 @@ func (r *run) commit(ctx context.Context, change deletion.Change, nodes []*node)
 	if err != nil {
 		return err
 	}
-	r.record, r.reportedAt = record, time.Now()
+	r.record, r.refusal = record, nil
 	for i, n := range nodes {
 		n.recorded = &change.Results[i]
 		if n.stray() {
@@ -87,6 +86,12 @@ func (r *run) commit(ctx context.Context, change deletion.Change, nodes []*node)
 		r.Log.InfoContext(ctx, "deletion changed state", "deletion", record.ID, "state", record.State)
 	}
 	return nil
+}
+
+// isNews reports whether a change would alter the record.
+func (r *run) isNews(change deletion.Change) bool {
+	return change.State != "" || change.Error != nil || r.refusal != nil || len(change.Results) > 0 ||
+		change.Blockers != nil && !reflect.DeepEqual(change.Blockers, r.record.Blockers)
 }
 
 // widenSight covers the objects that a change brings into the record, or returns nil if it brings none.

@@ -29,7 +29,9 @@ type node struct {
 	// vanished is set when the reply to that write said that it went at once. That entitles its dependents, as it
 	// would for the collector, but is not yet the proof that a result needs.
 	vanished bool
-	// failure is why the last write for it did not go through.
+	// asked is set once this attempt has sent a write for it.
+	asked bool
+	// failure is why a write for it did not go through. The attempt then sends no other.
 	failure error
 	// dependents are the nodes that name it as an owner now.
 	dependents []*node
@@ -41,6 +43,10 @@ func (n *node) terminating() bool { return n.object != nil && n.object.Terminati
 
 // untouched reports whether it is there with no deletion under way.
 func (n *node) untouched() bool { return n.object != nil && !n.object.Terminating && !n.sent }
+
+func (n *node) protected() bool {
+	return n.untouched() && n.object.Labels[deletion.ProtectLabel] == "true"
+}
 
 // waiting reports whether it is in a foreground deletion, which frees its dependents.
 func (n *node) waiting() bool {
@@ -62,13 +68,19 @@ func (n *node) released() bool {
 	return true
 }
 
+// passesToSuccessor reports whether it is tied to its cause by name alone, and a new object has taken that name, as when a
+// kubelet registers its Node again. It then stays.
+func (n *node) passesToSuccessor(cause *node) bool {
+	return cause.replacedBy != "" && (n.Reason == deletion.ReasonOnNode || n.Reason == deletion.ReasonServiceEndpoints)
+}
+
 // tracker holds the nodes of one deletion. It does no I/O.
 type tracker struct {
 	nodes []*node
 	byUID map[types.UID]*node
 	// namespaces are the nodes that are Namespaces, by name.
 	namespaces map[string]*node
-	// reported are the UIDs of all strays that have a result.
+	// reported are the strays that need no further result: they have one, or went before the deletion began.
 	reported map[types.UID]bool
 	// recreating are the owners that were given new dependents while they waited for the old ones.
 	recreating map[types.UID]bool
@@ -145,101 +157,4 @@ func (t *tracker) anyCause(n *node, match func(*node) bool) bool {
 func (t *tracker) going(uid types.UID) bool {
 	n := t.byUID[uid]
 	return n != nil && (n.gone || n.doomed)
-}
-
-// judge works out, from the objects as they are now, which of them are going to go.
-//
-// It trusts the cluster over the plan: an object that has found another owner is no longer doomed, and neither is
-// anything below it, so the deletion reports them instead of waiting for them.
-func (t *tracker) judge(stopping bool) {
-	var queue []*node
-	doom := func(n *node) {
-		if !n.doomed {
-			n.doomed, queue = true, append(queue, n)
-		}
-	}
-	for _, n := range t.nodes {
-		n.doomed, n.dependents = false, nil
-	}
-	livingOwners := make(map[*node]int, len(t.nodes))
-	effects := map[*node][]*node{}
-	for _, n := range t.nodes {
-		mayGo := n.Fate == deletion.FateDelete || n.stray() || n.Uncertain
-		owed := n.Direct() && !stopping && n.verdict == nil
-		// An object that cannot be read is assumed to follow the plan.
-		if n.gone || owed || mayGo && (n.terminating() || n.unread != nil) {
-			doom(n)
-		}
-		if n.object == nil {
-			continue
-		}
-		livingOwners[n] = t.link(n, mayGo)
-		if namespace := t.namespaces[n.Object.Namespace]; namespace != nil {
-			effects[namespace] = append(effects[namespace], n)
-		}
-		if n.Fate == deletion.FateDelete && n.Reason != deletion.ReasonOwnerDeleted && !n.Direct() {
-			for _, uid := range n.Via {
-				effects[t.byUID[uid]] = append(effects[t.byUID[uid]], n)
-			}
-		}
-	}
-	for len(queue) > 0 {
-		n := queue[len(queue)-1]
-		queue = queue[:len(queue)-1]
-		for _, effect := range effects[n] {
-			doom(effect)
-		}
-		for _, dependent := range n.dependents {
-			if livingOwners[dependent]--; livingOwners[dependent] == 0 {
-				doom(dependent)
-			}
-		}
-	}
-}
-
-// link enters n among its owners' dependents, and returns how many of them must go for it to go, or -1 if it stays.
-func (t *tracker) link(n *node, mayGo bool) int {
-	known := 0
-	for _, owner := range n.object.Owners {
-		if parent := t.byUID[owner.UID]; parent != nil {
-			parent.dependents = append(parent.dependents, n)
-			known++
-		}
-	}
-	// An owner outside the plan may be alive or long gone. For an object that was to go, the collector will tell: it
-	// either deletes the object or strips the references to the owners that went.
-	if mayGo || n.Fate == deletion.FateKeep && known == len(n.object.Owners) {
-		return known
-	}
-	return -1
-}
-
-// unsettled reports whether the deletion has reason to wait for the object.
-func (t *tracker) unsettled(n *node) bool {
-	switch {
-	case t.final(n):
-		return false
-	case n.unread != nil || n.doomed:
-		return true
-	}
-	return n.Fate == deletion.FateOrphan && !n.released() && t.anyCause(n, func(cause *node) bool { return cause.doomed })
-}
-
-// entitled reports whether the garbage collector would delete the object now, and whether an owner waits for it.
-func (t *tracker) entitled(n *node) (entitled, awaited bool) {
-	if !n.untouched() || len(n.object.Owners) == 0 {
-		return false, false
-	}
-	for _, ref := range n.object.Owners {
-		switch owner := t.byUID[ref.UID]; {
-		case owner == nil:
-			return false, false
-		case owner.gone || owner.vanished:
-		case owner.waiting():
-			awaited = true
-		default:
-			return false, false
-		}
-	}
-	return true, awaited
 }

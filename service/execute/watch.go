@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/cascade/cascade/service/cluster"
+	"github.com/cascade/cascade/service/deletion"
 	"github.com/cascade/cascade/service/plan"
 )
 
@@ -26,26 +27,20 @@ type watch struct {
 
 	mu          sync.Mutex
 	unsubscribe func()
-	// deleted are the objects seen to go since the last drain; peeked counts those that peek has returned.
+	// deleted are the objects seen to go since the last take.
 	deleted []*plan.Object
-	peeked  int
-	// stirred is set by any event since the last drain.
+	// stirred is set by any event since the cluster was last read.
 	stirred bool
 	// resting is how each object stood when the deletion went to sleep, and nil while an attempt runs.
-	resting map[types.UID]posture
+	resting map[types.UID]*plan.Object
 	// debounce gathers a burst of events into one attempt.
 	debounce      time.Duration
 	alarm, expiry *time.Timer
 }
 
-// posture is the part of an object whose change can move a deletion on. Status updates leave it alone.
-type posture struct {
-	terminating        bool
-	finalizers, owners int
-}
-
-func postureOf(object *plan.Object) posture {
-	return posture{object.Terminating, len(object.Finalizers), len(object.Owners)}
+// alike reports whether two versions of an object agree in all that can move a deletion on, as after a status update.
+func alike(a, b *plan.Object) bool {
+	return a.Terminating == b.Terminating && slices.Equal(a.Finalizers, b.Finalizers) && slices.Equal(a.Owners, b.Owners)
 }
 
 // follow returns the deletion's watch, listening for the objects that the attempt tracks.
@@ -65,7 +60,7 @@ func (e *Executor) follow(r *run) *watch {
 	w.mu.Lock()
 	w.resting = nil
 	w.disarm()
-	w.expiry.Reset(attemptBudget + abandonAfter)
+	w.expiry.Stop()
 	w.mu.Unlock()
 	w.subscribe(r)
 	return w
@@ -97,6 +92,12 @@ func (w *watch) subscribe(r *run) {
 	for i, n := range r.nodes {
 		uids[i] = n.Object.UID
 	}
+	for _, blocker := range r.record.Blockers {
+		// A Node's heartbeats say nothing of its pods.
+		if blocker.Cause != nil && blocker.Type != deletion.WaitKubelet {
+			uids = append(uids, blocker.Cause.UID)
+		}
+	}
 	var namespaces []string
 	for name, n := range r.namespaces {
 		if !n.gone {
@@ -122,7 +123,7 @@ func (w *watch) hear(event cluster.Event) {
 	defer w.mu.Unlock()
 	if event.Deleted {
 		w.deleted = append(w.deleted, event.Object)
-	} else if before, known := w.resting[event.Object.UID]; known && before == postureOf(event.Object) {
+	} else if before, known := w.resting[event.Object.UID]; known && alike(before, event.Object) {
 		return
 	}
 	w.stirred = true
@@ -150,38 +151,33 @@ func (w *watch) disarm() {
 	}
 }
 
-// peek returns the deletions that it has not returned before, and keeps them for drain.
-func (w *watch) peek() []*plan.Object {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	fresh := slices.Clone(w.deleted[w.peeked:])
-	w.peeked = len(w.deleted)
-	return fresh
-}
-
-// drain returns the deletions seen since it was last called. The caller is about to read the cluster.
-func (w *watch) drain() []*plan.Object {
+// take returns the objects seen to go since it was last called.
+func (w *watch) take() []*plan.Object {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	deleted := w.deleted
-	w.deleted, w.peeked, w.stirred = nil, 0, false
+	w.deleted = nil
 	return deleted
 }
 
+// calm forgets that there were events, because the caller is about to read the cluster.
+func (w *watch) calm() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.stirred = false
+}
+
 // sleep has the deletion woken when one of its objects changes.
-func (w *watch) sleep(r *run, due time.Duration) {
-	if slices.ContainsFunc(r.nodes, (*node).stray) {
-		w.subscribe(r)
-	}
-	resting := map[types.UID]posture{}
+func (w *watch) sleep(r *run) {
+	w.subscribe(r)
+	resting := map[types.UID]*plan.Object{}
 	for _, n := range r.where(func(n *node) bool { return n.object != nil }) {
-		resting[n.Object.UID] = postureOf(n.object)
+		resting[n.Object.UID] = n.object
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	// A long wait need not be followed as closely as a short one, and a large deletion is dearer to look at.
 	w.resting, w.debounce = resting, min(r.age()/20, time.Second)+time.Duration(len(r.nodes))*100*time.Microsecond
-	w.expiry.Reset(due + abandonAfter)
 	if w.stirred {
 		w.arm()
 	}
