@@ -63,6 +63,7 @@ func New(draining context.Context, config Config) (http.Handler, error) {
 	v1 := router.Group("/v1", s.handle(s.authenticate))
 	s.routeDeletions(v1)
 	s.routeActions(v1)
+	s.routeAudit(v1)
 	v1.GET("/deletions/:id/events", s.handle(s.streamEvents))
 	v1.GET("/leftovers", s.handle(s.listLeftovers))
 	v1.GET("/clusters", s.handle(s.listClusters))

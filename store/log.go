@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"gorm.io/gorm"
+
 	"github.com/cascade/cascade/service/deletion"
 	"github.com/cascade/cascade/service/ledger"
 )
@@ -26,6 +28,33 @@ func (entryRow) target() (table, columns, onConflict string) {
 }
 
 func (r entryRow) values() []any { return []any{r.Idx, r.Seq, r.Step, r.Nodes, r.Data} }
+
+func (r entryRow) decode() (ledger.Entry, error) {
+	entry, err := ledger.Decode(r.Data)
+	if err != nil {
+		return entry, internal(fmt.Errorf("entry %d: %w", r.Idx, err))
+	}
+	return entry, nil
+}
+
+// eachEntry holds one entry at a time, since each may be large. Fn must not use the query's connection.
+func eachEntry(query *gorm.DB, fn func(entryRow) error) error {
+	found, err := query.Select("idx, seq, step, nodes, data").Rows()
+	if err != nil {
+		return err
+	}
+	defer found.Close()
+	for found.Next() {
+		var row entryRow
+		if err := found.Scan(&row.Idx, &row.Seq, &row.Step, &row.Nodes, &row.Data); err != nil {
+			return err
+		}
+		if err := fn(row); err != nil {
+			return err
+		}
+	}
+	return found.Err()
+}
 
 type headRow struct {
 	Size       int64
@@ -242,9 +271,9 @@ func (s *Store) Changes(ctx context.Context, id string, after int64, limit int) 
 	}
 	changes := make([]Logged, len(entries))
 	for i, row := range entries {
-		entry, err := ledger.Decode(row.Data)
+		entry, err := row.decode()
 		if err != nil {
-			return nil, internal(fmt.Errorf("entry %d: %w", row.Idx, err))
+			return nil, err
 		}
 		changes[i] = Logged{Index: row.Idx, Change: entry.Change}
 	}

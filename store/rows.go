@@ -1,12 +1,14 @@
 package store
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/cascade/cascade/service/deletion"
@@ -183,8 +185,7 @@ func (r *record) apply(c deletion.Change, places ledger.Places) (rows, error) {
 		if settled.Replaces {
 			out.replaced = append(out.replaced, settled.Position)
 		}
-		const second = int64(time.Second) // Rounding up spares most updates a change to an index.
-		r.drift = max(r.drift, (max(at-r.seq, r.seq-at)/second+1)*second)
+		r.drift = max(r.drift, driftOf(at, r.seq))
 	}
 	return out, enc.err
 }
@@ -274,8 +275,15 @@ func (e *encoder) text(value any) string {
 	if err != nil && e.err == nil {
 		e.err = internal(err)
 	}
+	if bytes.Contains(data, []byte(`\ufffd`)) {
+		return asReadBack.Replace(string(data))
+	}
 	return string(data)
 }
+
+// asReadBack spells a byte that is not UTF-8 as it is spelt after a trip through the log, so that verification, which
+// starts from the log, arrives at the same text.
+var asReadBack = strings.NewReplacer(`\\`, `\\`, `\ufffd`, "\ufffd")
 
 func decode[T any, Text string | []byte](text Text) (value T, err error) {
 	if err := json.Unmarshal([]byte(text), &value); err != nil {

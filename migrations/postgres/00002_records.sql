@@ -14,7 +14,7 @@ CREATE TABLE deletions (
     status      TEXT   NOT NULL, -- JSON: the part of the header that changes
     origin      TEXT   NOT NULL  -- JSON: the part that can be large, and is seldom written again
 );
-CREATE INDEX deletions_by_drift ON deletions (drift);
+CREATE INDEX deletions_by_drift ON deletions (drift, (seq + 0));
 CREATE INDEX deletions_by_lapse ON deletions (lapses_at) WHERE lapses_at > 0;
 
 -- The index behind every filter: a row for each fact, such as user=alice or kind=pod, that holds of a record.

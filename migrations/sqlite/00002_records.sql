@@ -11,7 +11,7 @@ CREATE TABLE deletions (
     status      TEXT NOT NULL,
     origin      TEXT NOT NULL
 ) STRICT;
-CREATE INDEX deletions_by_drift ON deletions (drift);
+CREATE INDEX deletions_by_drift ON deletions (drift, (seq + 0));
 CREATE INDEX deletions_by_lapse ON deletions (lapses_at) WHERE lapses_at > 0;
 
 CREATE TABLE terms (

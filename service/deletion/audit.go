@@ -21,11 +21,32 @@ type AuditRow struct {
 	EntryIndex int64 `json:"entryIndex"`
 } //	@name	AuditRow
 
+// ExportRow is one row of an export.
+type ExportRow struct {
+	AuditRow
+	// The audit log entry that records the export, with its filter.
+	ExportIndex int64 `json:"exportIndex"`
+	// Set in the final row. A file whose final row lacks it was cut off.
+	Last bool `json:"last,omitempty"`
+} //	@name	ExportRow
+
+// ExportFormat is how an export is written.
+type ExportFormat string
+
+// The formats of an export.
+const (
+	FormatCSV    ExportFormat = "csv"
+	FormatNDJSON ExportFormat = "ndjson"
+)
+
+// ExportFormats lists every format.
+var ExportFormats = []ExportFormat{FormatCSV, FormatNDJSON}
+
 // Export records that an auditor exported rows.
 type Export struct {
-	Actor  Caller `json:"actor"`
-	Filter Filter `json:"filter"`
-	Format string `json:"format"`
+	Actor  Caller       `json:"actor"`
+	Filter Filter       `json:"filter"`
+	Format ExportFormat `json:"format"`
 	// The rows are those of the log's first treeSize entries.
 	TreeSize int64 `json:"treeSize"`
 }

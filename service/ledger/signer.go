@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/ed25519"
 	"crypto/sha256"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"strconv"
@@ -106,14 +107,10 @@ func open(signed string, keys ...string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("is damaged: %w", err)
 	}
+	for _, signature := range opened.Sigs {
+		if _, err := base64.StdEncoding.Strict().DecodeString(signature.Base64); err != nil {
+			return "", fmt.Errorf("is damaged: %w", err)
+		}
+	}
 	return opened.Text, nil
 }
-
-// Handover returns the note by which this key names its successor. Both sign it.
-func (s *Signer) Handover(next *Signer) (string, error) {
-	return sign(handoverText(s.key, next.key), s, next)
-}
-
-const handoverTitle = "cascade key handover v1"
-
-func handoverText(from, to string) string { return handoverTitle + "\n" + from + "\n" + to + "\n" }

@@ -1,0 +1,108 @@
+package service
+
+import (
+	"context"
+	"slices"
+
+	"github.com/cascade/cascade/service/audit"
+	"github.com/cascade/cascade/service/deletion"
+	"github.com/cascade/cascade/service/ledger"
+	"github.com/cascade/cascade/store"
+)
+
+// Auditor is the audit trail, opened for a caller who may read all of it.
+type Auditor struct {
+	store  *store.Store
+	caller deletion.Caller
+}
+
+// Auditor refuses everyone but auditors.
+func (s *Service) Auditor(caller deletion.Caller) (Auditor, error) {
+	if !caller.IsAuditor() {
+		return Auditor{}, deletion.Errorf(deletion.CodeForbidden, "The audit trail is for the group %s.", deletion.GroupAuditors)
+	}
+	return Auditor{s.store, caller}, nil
+}
+
+// Rows returns a page of the results that match, the newest deletion's first.
+func (a Auditor) Rows(ctx context.Context, filter deletion.Filter, page deletion.PageRequest) (deletion.Page[deletion.AuditRow], error) {
+	return a.store.AuditRows(ctx, filter, page)
+}
+
+// Export logs an export of the rows that match now. They are read as it is written, within ctx.
+func (a Auditor) Export(ctx context.Context, filter deletion.Filter, format deletion.ExportFormat) (audit.Export, error) {
+	head, err := a.store.Head(ctx)
+	if err != nil {
+		return audit.Export{}, err
+	}
+	export := deletion.Export{Actor: a.caller, Filter: filter, Format: format, TreeSize: head.Size}
+	index, err := a.store.LogIndexed(ctx, deletion.Change{Type: deletion.ChangeExported, At: deletion.Now(), Export: &export})
+	return audit.Export{Export: export, Index: index, Rows: a.store.AuditRowsAt(ctx, filter, head.Size)}, err
+}
+
+// Entries returns a page of the log. The first page begins at start.
+func (a Auditor) Entries(ctx context.Context, start int64, page deletion.PageRequest) (deletion.Page[deletion.Entry], error) {
+	return a.store.Entries(ctx, start, page)
+}
+
+// Checkpoint returns the log's signed head.
+func (a Auditor) Checkpoint(ctx context.Context) (string, error) {
+	head, err := a.store.Head(ctx)
+	return head.Signed, err
+}
+
+// Consistency proves that the log at size to extends the log at size from. With 0, to is the present size.
+func (a Auditor) Consistency(ctx context.Context, from, to int64) (deletion.ConsistencyProof, error) {
+	return a.store.Consistency(ctx, from, to)
+}
+
+// Keys returns every key that has signed the log, oldest first.
+func (a Auditor) Keys(ctx context.Context) ([]deletion.Key, error) { return a.store.Keys(ctx) }
+
+// Receipt returns a deletion's entries with their proofs. Hashed bytes cannot be redacted, so the requester gets it only
+// if they may see all of them.
+func (s *Service) Receipt(ctx context.Context, caller deletion.Caller, id string) (deletion.Receipt, error) {
+	record, err := s.readable(ctx, caller, id)
+	if err != nil {
+		return deletion.Receipt{}, err
+	}
+	if !caller.IsAuditor() && !isRequester(caller, record) {
+		return deletion.Receipt{}, deletion.Errorf(deletion.CodeForbidden, "A receipt is for the requester and for auditors.")
+	}
+	receipt, err := s.store.Receipt(ctx, id)
+	if err != nil || caller.IsAuditor() || record.Sight.All {
+		return receipt, err
+	}
+	lens := record.Sight.Lens()
+	for _, proven := range receipt.Entries {
+		entry, err := ledger.Decode(proven.Data)
+		if err != nil {
+			return deletion.Receipt{}, err
+		}
+		if record.Sight.Hides || hidesPartOf(lens, entry.Change) {
+			return deletion.Receipt{}, deletion.Errorf(deletion.CodeForbidden,
+				"This deletion's entries name objects that you may not list, so only an auditor can get its receipt.")
+		}
+	}
+	return receipt, nil
+}
+
+// hidesPartOf reports whether a change names an object that the lens withholds. Results and blockers can, even when
+// the plan did not.
+func hidesPartOf(lens *deletion.Lens, c deletion.Change) bool {
+	hidden := func(object *deletion.ObjectRef) bool { return object != nil && !lens.Shows(*object) }
+	altered := func(text string) bool { return lens.Text(text) != text }
+	warns := func(w deletion.Warning) bool {
+		return altered(w.Message) || slices.ContainsFunc(w.Objects, func(o deletion.ObjectRef) bool { return hidden(&o) })
+	}
+	return slices.ContainsFunc(c.Items, func(i deletion.Item) bool {
+		return hidden(&i.Object) || altered(i.Message) || slices.ContainsFunc(i.WaitsOn, func(w deletion.Wait) bool { return hidden(w.Object) })
+	}) ||
+		slices.ContainsFunc(c.Results, func(r deletion.Result) bool { return hidden(&r.Object) || altered(r.Status.Message) }) ||
+		slices.ContainsFunc(c.Blockers, func(b deletion.Blocker) bool { return hidden(&b.Object) || hidden(b.Cause) || altered(b.Message) }) ||
+		c.Plan != nil && slices.ContainsFunc(c.Plan.Warnings, warns) ||
+		c.Error != nil && altered(c.Error.Message) ||
+		c.Denial != nil && altered(c.Denial.Error.Message) ||
+		c.Restoration != nil && (slices.ContainsFunc(c.Restoration.Warnings, warns) ||
+			slices.ContainsFunc(c.Restoration.Items, func(r deletion.RestoreResult) bool { return hidden(&r.Object) || altered(r.Status.Message) }))
+}

@@ -1,0 +1,231 @@
+package store
+
+import (
+	"context"
+	"iter"
+	"math"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/cascade/cascade/service/deletion"
+	"github.com/cascade/cascade/service/ledger"
+)
+
+// unpinned is the size of the log for a query that wants the present.
+const unpinned = math.MaxInt64
+
+type auditRow = placed[deletion.AuditRow]
+
+// AuditRows returns a page of the latest results that match: the newest record first, and its objects in their order.
+func (s *Store) AuditRows(ctx context.Context, f deletion.Filter, page deletion.PageRequest) (deletion.Page[deletion.AuditRow], error) {
+	l, limit := filteredList("audit", f), pageSize(page.Limit)
+	from, err := l.parse(page.Token, cursor{Major: math.MaxInt64})
+	if err != nil {
+		return deletion.Page[deletion.AuditRow]{}, err
+	}
+	var rows []auditRow
+	for row, err := range (&auditScan{store: s, filter: f, size: unpinned, batch: limit + 1}).rows(ctx, from) {
+		if err != nil {
+			return deletion.Page[deletion.AuditRow]{}, err
+		}
+		if rows = append(rows, row); len(rows) > limit {
+			break
+		}
+	}
+	return pageOf(l, rows, limit), nil
+}
+
+// AuditRowsAt yields what AuditRows gave when the log had this size, whatever is written meanwhile. It holds one page
+// at a time, and no transaction or connection between pages.
+func (s *Store) AuditRowsAt(ctx context.Context, f deletion.Filter, size int64) iter.Seq2[deletion.AuditRow, error] {
+	return func(yield func(deletion.AuditRow, error) bool) {
+		scan := &auditScan{store: s, filter: f, size: size, batch: deletion.MaxPageSize}
+		for row, err := range scan.rows(ctx, cursor{Major: math.MaxInt64}) {
+			if !yield(row.value, err) {
+				return
+			}
+		}
+	}
+}
+
+// auditScan finds records through their terms, and then reads their results.
+type auditScan struct {
+	store  *Store
+	filter deletion.Filter
+	size   int64
+	batch  int
+	// headers are those of the last batch of results, which the next may continue.
+	headers map[int64]*deletion.Deletion
+}
+
+func (a *auditScan) rows(ctx context.Context, from cursor) iter.Seq2[auditRow, error] {
+	return func(yield func(auditRow, error) bool) {
+		var records []candidate
+		for {
+			var rows []auditRow
+			err := a.store.read(ctx, func(q session) (err error) {
+				if len(records) == 0 {
+					if records, err = a.candidates(q, from.Major); err != nil || len(records) == 0 {
+						from.Major = 0
+						return err
+					}
+				}
+				if rows, from, err = a.read(q, records, from); err == nil {
+					records = slices.DeleteFunc(records, func(c candidate) bool { return c.Seq > from.Major })
+				}
+				return err
+			})
+			if err != nil {
+				yield(auditRow{}, err)
+				return
+			}
+			for _, row := range rows {
+				if !yield(row, nil) {
+					return
+				}
+			}
+			if from.Major <= 0 {
+				return
+			}
+		}
+	}
+}
+
+// foundResult is a result with the columns that its row takes from other tables.
+type foundResult struct {
+	Seq, Pos, Entry int64
+	Result, Via     string
+}
+
+// read returns the next rows of the first few records, and where to go on.
+func (a *auditScan) read(q session, records []candidate, from cursor) (rows []auditRow, next cursor, err error) {
+	seqs := a.together(records)
+	found, err := a.results(q, seqs, from)
+	if err != nil {
+		return nil, from, err
+	}
+	next = cursor{Major: seqs[len(seqs)-1] - 1}
+	if len(found) == a.batch {
+		next = cursor{found[a.batch-1].Seq, found[a.batch-1].Pos + 1}
+	}
+	if err := a.loadHeaders(q, found); err != nil {
+		return nil, from, err
+	}
+	for _, f := range found {
+		header := a.headers[f.Seq]
+		if header == nil {
+			continue
+		}
+		result, err := decode[deletion.Result](f.Result)
+		if err != nil {
+			return nil, from, err
+		}
+		var via []types.UID
+		if f.Via != "" {
+			if via, err = decode[[]types.UID](f.Via); err != nil {
+				return nil, from, err
+			}
+		}
+		rows = append(rows, auditRow{cursor{f.Seq, f.Pos}, ledger.Row(header, result, via, f.Entry)})
+	}
+	return rows, next, nil
+}
+
+// together chooses the records for one query. The database must sort the results of several, so a large one goes alone.
+func (a *auditScan) together(records []candidate) []int64 {
+	var seqs []int64
+	room := int64(4 * a.batch)
+	for _, r := range records {
+		if room -= r.Objects; room < 0 && len(seqs) > 0 {
+			break
+		}
+		seqs = append(seqs, r.Seq)
+	}
+	return seqs
+}
+
+func (a *auditScan) results(q session, seqs []int64, from cursor) (found []foundResult, err error) {
+	const entryOf = "(SELECT idx FROM entries e WHERE e.seq = r.seq AND e.step = "
+	query := withFacets(q.Table("results r"), ledger.FilterFacets(a.filter)).Limit(a.batch).Select("seq, pos, result, " +
+		entryOf + "r.step) AS entry, (SELECT via FROM objects o WHERE o.seq = r.seq AND o.pos = r.pos) AS via")
+	if seqs[0] != from.Major {
+		from = cursor{Major: seqs[0]}
+	}
+	if len(seqs) == 1 {
+		query = query.Where("seq = ? AND pos >= ?", from.Major, from.Minor).Order("pos")
+	} else {
+		query = query.Where(among(q, "seq", seqs)).Where("(seq + 0 <> ? OR pos + 0 >= ?)", from.Major, from.Minor).Order("seq DESC, pos")
+	}
+	if a.size == unpinned {
+		query = query.Where("replaced = 0")
+	} else {
+		query = query.Where(entryOf+"r.step) < ? AND (replaced = 0 OR "+entryOf+"r.replaced) >= ?)", a.size, a.size)
+	}
+	if a.filter.Outcome != "" {
+		query = query.Where("outcome = ?", string(a.filter.Outcome))
+	}
+	if !a.filter.Since.IsZero() {
+		query = query.Where("at >= ?", nanos(a.filter.Since))
+	}
+	if !a.filter.Until.IsZero() {
+		query = query.Where("at < ?", nanos(a.filter.Until))
+	}
+	err = query.Scan(&found).Error
+	return found, err
+}
+
+// loadHeaders reads the header behind each result, as it stood at the scan's size. One that does not match is nil.
+func (a *auditScan) loadHeaders(q session, found []foundResult) error {
+	headers := map[int64]*deletion.Deletion{}
+	var missing []int64
+	for _, f := range found {
+		if _, seen := headers[f.Seq]; !seen {
+			var known bool
+			if headers[f.Seq], known = a.headers[f.Seq]; !known {
+				missing = append(missing, f.Seq)
+			}
+		}
+	}
+	if a.headers = headers; len(missing) == 0 {
+		return nil
+	}
+	var rows []struct {
+		Row       deletionRow `gorm:"embedded"`
+		LastEntry int64
+	}
+	err := q.Table("deletions d").Where(among(q, "seq", missing)).
+		Select("d.*, (SELECT idx FROM entries e WHERE e.seq = d.seq AND e.step = d.steps) AS last_entry").Scan(&rows).Error
+	if err != nil {
+		return err
+	}
+	for _, row := range rows {
+		var r *record
+		if row.LastEntry < a.size {
+			r, err = a.store.record(row.Row)
+		} else {
+			r, err = headerAt(q, row.Row.Seq, a.size)
+		}
+		if err != nil {
+			return err
+		}
+		if ledger.MatchHeader(a.filter, &r.Deletion) {
+			// Rows need no more than this, and a request's targets can be large.
+			header := deletion.Deletion{ID: r.Deletion.ID, Origin: r.Deletion.Origin, Actions: r.Deletion.Actions}
+			header.Request.Targets = nil
+			headers[row.Row.Seq] = &header
+		}
+	}
+	return nil
+}
+
+// headerAt replays the header of a record that has changed since the log had this size.
+func headerAt(q session, seq, size int64) (*record, error) {
+	r := &record{seq: seq}
+	query := q.Table("entries").Where("seq = ? AND idx + 0 < ?", seq, size).Order("step")
+	return r, eachEntry(query, func(row entryRow) error {
+		entry, err := row.decode()
+		r.Deletion.Apply(entry.Change)
+		return err
+	})
+}
