@@ -5,6 +5,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/cascade/cascade/api/console"
 	"github.com/cascade/cascade/service/deletion"
 )
 
@@ -27,6 +28,12 @@ func (s *server) routeOperations(router *gin.Engine) {
 	router.GET("/healthz", healthz)
 	router.GET("/readyz", s.handle(s.readyz))
 	router.GET("/metrics", gin.WrapH(s.metrics.Handler()))
+	router.Match([]string{http.MethodGet, http.MethodHead}, "/", s.handle(func(c *gin.Context) error {
+		return console.ServePage(c.Writer, s.auth.Console())
+	}))
+	router.GET("/console/*file", s.handle(func(c *gin.Context) error {
+		return console.ServeFile(c.Writer, c.Request, c.Param("file"))
+	}))
 }
 
 // @ID			healthz

@@ -1,0 +1,21 @@
+// The deletions that the caller may read, newest first.
+import { api } from "../lib/api.js";
+import { settings } from "../lib/settings.js";
+import { heading } from "../ui/notice.js";
+import { column } from "../ui/records.js";
+import { recordFields, search, termField } from "../ui/search.js";
+import { table } from "../ui/table.js";
+
+export function deletionsPage({ query, signal }) {
+  const find = (filters) =>
+    table({
+      label: "Deletions",
+      columns: [column.state, column.target, column.size, column.requester, column.cluster, column.created],
+      pages: api.pages("deletions", filters, signal),
+      none: filters.size ? "No deletion matches these filters." : "No deletions yet. Each begins with a preview.",
+    });
+  return [
+    heading("Deletions", "Newest first. Previews that were not executed are under the state Planned."),
+    search(query, [termField("State", "state", settings.states), recordFields()], find),
+  ];
+}

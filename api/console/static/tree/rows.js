@@ -1,0 +1,60 @@
+// What the plan's tree says of an item: in its row, and at length when it is selected.
+import { h } from "../lib/dom.js";
+import { count, number, words } from "../lib/words.js";
+import { mark, reference, tag, time } from "../ui/marks.js";
+import { firstOf } from "../ui/notice.js";
+
+// A namespace goes without saying below an object that is in it, or is it.
+function namespaceAbove({ parent }) {
+  const object = (parent.item ?? parent.parent?.item)?.object;
+  return object?.kind === "Namespace" ? object.name : object?.namespace;
+}
+
+// A hidden object has no UID by which to find its result.
+function outcomeOf(item, results) {
+  if (!results.begun || item.redacted) return null;
+  return results.of(item)?.outcome ?? (results.awaited ? "Pending" : null);
+}
+
+function groupOutcome({ children }, results) {
+  const outcomes = Map.groupBy(children, ({ item }) => outcomeOf(item, results));
+  // Of mixed outcomes, the one that is least likely to be the planned one.
+  const [outcome, some] = [...outcomes].find(([each]) => !["Deleted", "AlreadyGone"].includes(each)) ?? [...outcomes][0];
+  return outcome && mark(outcome, outcomes.size > 1 ? `${number(some.length)} ${words(outcome).toLowerCase()}` : undefined);
+}
+
+// drawRow takes the danger codes by UID, and the results so far.
+export function drawRow(node, dangers, results) {
+  const item = node.item ?? node.children[0].item;
+  const outcome = node.item && outcomeOf(item, results);
+  const subject = node.item
+    ? [
+        reference(item.object, namespaceAbove(node)),
+        dangers.has(item.object.uid) && tag(words(dangers.get(item.object.uid)), "bad"),
+        item.waitsOn.length > 0 && tag("Waits", "warn"),
+        item.uncertain && tag("Uncertain", "warn"),
+      ]
+    : h("span", { class: "reference" }, h("span", { class: "kind" }, item.object.kind), ` × ${number(node.children.length)}`);
+  return [
+    h("span", { class: "fate" }, mark(item.fate)),
+    h("span", { class: "subject" }, h("span", { class: "twisty", "aria-hidden": "true" }), subject),
+    h("span", { class: "why quiet" }, words(item.reason)),
+    h("span", { class: "outcome" }, node.item ? outcome && mark(outcome) : groupOutcome(node, results)),
+  ];
+}
+
+export function drawDetails(node, results) {
+  if (!node) return h("p", { class: "quiet" }, "No object matches.");
+  const { item } = node;
+  if (!item) return h("p", { class: "quiet" }, `${count(node.children.length, "object")} of one kind, with the same fate for the same reason.`);
+  const result = results.of(item);
+  const wait = ({ type, name, object }) => [`Waits on ${words(type).toLowerCase()} `, object ? reference(object) : name && h("code", {}, name)];
+  return [
+    h("p", { class: "row" }, reference(item.object), item.object.uid && h("code", { class: "quiet" }, item.object.uid)),
+    h("p", {}, item.message),
+    firstOf(item.waitsOn, wait, 5),
+    item.uncertain && h("p", {}, "Its fate depends on a race inside Kubernetes."),
+    item.volume && h("p", {}, "Storage ", h("code", {}, item.volume.handle), `, with reclaim policy ${item.volume.reclaimPolicy}.`),
+    result && h("p", { class: "row" }, mark(result.outcome), h("span", {}, result.status.message), h("span", { class: "quiet" }, time(result.at))),
+  ];
+}

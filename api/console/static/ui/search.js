@@ -1,0 +1,32 @@
+// A form of filters above what they find. The filters are kept in the address.
+import { fill, h } from "../lib/dom.js";
+import { remember } from "../lib/links.js";
+import { words } from "../lib/words.js";
+import { field, form, input, prefill, select, valuesOf } from "./form.js";
+
+// search calls find with the filters, at once and on each submit, and shows what it returns.
+export function search(query, fields, find) {
+  const found = h("div", { class: "stack" });
+  const show = (filters) => fill(found, find(filters));
+  const filters = form({ class: "filters card", role: "search" }, fields, [h("button", { class: "primary" }, "Search")], (values) => {
+    remember(values);
+    show(values);
+  });
+  prefill(filters, query);
+  return [filters, show(valuesOf(filters))];
+}
+
+export const termField = (label, name, terms) => field(label, select(name, [["", "Any"], ...terms.map((term) => [term, words(term)])]));
+
+// recordFields are the filters that the list of deletions and the audit trail share.
+export const recordFields = () => [
+  field("Namespace", input("namespace")),
+  field("Kind", input("kind", { placeholder: "Deployment" })),
+  field("Name", input("name")),
+  field("Requester", input("user")),
+  field("Approver", input("approver")),
+  field("Cluster", input("cluster")),
+  field("Label", input("label", { placeholder: "key=value" })),
+  field("From (UTC)", input("since", { type: "date" })),
+  field("Before (UTC)", input("until", { type: "date" })),
+];
