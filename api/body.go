@@ -8,7 +8,9 @@ import (
 	"io"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/gin-gonic/gin"
 	"golang.org/x/text/encoding/unicode"
@@ -44,6 +46,9 @@ func (s *server) readBody(c *gin.Context) ([]byte, error) {
 	}
 	if err != nil {
 		return nil, deletion.Invalid("body", "could not be read to its end").Because(err)
+	}
+	if !utf8.Valid(body) {
+		return nil, deletion.Invalid("body", "is not UTF-8")
 	}
 	return body, nil
 }
@@ -90,6 +95,8 @@ func decodeRequest(body []byte) (deletion.Request, error) {
 	}
 	var given struct {
 		DryRun  stdjson.RawMessage `json:"dryRun"`
+		Cluster *string            `json:"cluster"`
+		Policy  *string            `json:"propagationPolicy"`
 		Targets []struct {
 			Name          *string `json:"name"`
 			LabelSelector *string `json:"labelSelector"`
@@ -101,16 +108,21 @@ func decodeRequest(body []byte) (deletion.Request, error) {
 	if err := json.UnmarshalCaseSensitivePreserveInts(body, &given); err != nil {
 		return request, describe(body, err)
 	}
-	if string(given.DryRun) == "null" {
+	switch {
+	case string(given.DryRun) == "null":
 		return request, deletion.Invalid("dryRun", "must be true or false")
+	case blank(given.Cluster):
+		return request, deletion.Invalid("cluster", "must not be empty")
+	case blank(given.Policy):
+		return request, deletion.Invalid("propagationPolicy", "must not be empty")
 	}
+	names := []string{"name", "labelSelector", "helmRelease", "uid", "olderThan"}
 	for i, t := range given.Targets {
-		names := []string{"name", "labelSelector", "helmRelease", "uid", "olderThan"}
-		for j, value := range []*string{t.Name, t.LabelSelector, t.HelmRelease, t.UID, t.OlderThan} {
-			if value != nil && *value == "" {
-				return request, deletion.Invalid(fmt.Sprintf("targets[%d].%s", i, names[j]), "must not be empty")
-			}
+		if j := slices.IndexFunc([]*string{t.Name, t.LabelSelector, t.HelmRelease, t.UID, t.OlderThan}, blank); j >= 0 {
+			return request, deletion.Invalid(fmt.Sprintf("targets[%d].%s", i, names[j]), "must not be empty")
 		}
 	}
 	return request, nil
 }
+
+func blank(given *string) bool { return given != nil && *given == "" }

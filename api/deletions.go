@@ -78,15 +78,19 @@ func (s *server) reply(c *gin.Context, status int, reply service.Reply, from del
 
 // show answers with a deletion, after waiting for it to end or to leave the state from.
 func (s *server) show(c *gin.Context, status int, record *deletion.Deletion, from deletion.State, wait time.Duration) error {
-	ctx := c.Request.Context()
+	ctx, latest := c.Request.Context(), record
 	if wait > 0 {
 		held, release := s.untilDrained(c)
 		defer release()
 		held, cancel := context.WithTimeout(held, wait)
 		defer cancel()
-		record = s.service.Await(ctx, record, from, held.Done())
+		latest = s.service.Await(ctx, record, from, held.Done())
 	}
-	shown, err := s.service.Present(ctx, callerOf(c), record)
+	shown, err := s.service.Present(ctx, callerOf(c), latest)
+	if err != nil && latest != record {
+		// The database failed during the wait. A 503 would say that nothing was accepted.
+		shown, err = s.service.Present(ctx, callerOf(c), record)
+	}
 	if err != nil {
 		return err
 	}

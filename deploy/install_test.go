@@ -25,6 +25,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/util/cert"
 
+	"github.com/cascade/cascade/deploy/sandbox/cascadetest"
 	"github.com/cascade/cascade/deploy/sandbox/sandboxtest"
 	"github.com/cascade/cascade/service/deletion"
 )
@@ -157,8 +158,7 @@ func (c *container) delete(t *testing.T, user, namespace, name string) string {
 
 func TestTheChartDoesTheMainJob(t *testing.T) {
 	t.Parallel()
-	binary := filepath.Join(t.TempDir(), "cascade")
-	output(t, exec.CommandContext(t.Context(), "go", "build", "-o", binary, "../cmd/cascade"))
+	binary := cascadetest.Binary(t)
 
 	t.Run("with its defaults", func(t *testing.T) {
 		r := newRelease(t)

@@ -3,10 +3,12 @@ package e2e
 
 import (
 	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -35,19 +37,19 @@ type world struct {
 func setup(t *testing.T, flags ...string) world {
 	t.Helper()
 	t.Parallel()
-	return setupOn(t, sandboxtest.Shared(t), flags...)
+	return setupOn(t, sandboxtest.Shared(t), cascadetest.Options{Flags: flags})
 }
 
 // setupAlone is for a test that breaks the cluster or the database.
 func setupAlone(t *testing.T, flags ...string) world {
 	t.Helper()
 	t.Parallel()
-	return setupOn(t, sandboxtest.New(t, sandbox.Options{}), flags...)
+	return setupOn(t, sandboxtest.New(t, sandbox.Options{}), cascadetest.Options{Flags: flags})
 }
 
-func setupOn(t *testing.T, env *sandboxtest.Env, flags ...string) world {
+func setupOn(t *testing.T, env *sandboxtest.Env, options cascadetest.Options) world {
 	t.Helper()
-	server := cascadetest.Start(t, env, cascadetest.Options{Flags: flags})
+	server := cascadetest.Start(t, env, options)
 	return world{Env: env, server: server, admin: server.Admin(t), ns: env.Namespace(t)}
 }
 
@@ -100,92 +102,33 @@ func (w world) release(t *testing.T, held object) {
 	w.Patch(t, held, `{"metadata":{"finalizers":null}}`)
 }
 
-func (w world) mustBeUntouched(t *testing.T, objects ...object) {
+// replica starts a second server on the same database.
+func (w world) replica(t *testing.T) *cascadetest.Server {
 	t.Helper()
-	for _, o := range objects {
-		if now := w.Get(t, o); now == nil || now.GetDeletionTimestamp() != nil {
-			t.Errorf("%s %s was deleted", o.GetKind(), o.GetName())
+	return cascadetest.Start(t, w.Env, w.server.Options)
+}
+
+// file writes a file for a flag to name.
+func file(t *testing.T, content string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "file")
+	check(t, os.WriteFile(path, []byte(content), 0o600))
+	return path
+}
+
+// pages reads a list to its end. The path has a query.
+func pages[T any](t *testing.T, c cascadetest.Caller, path, token string) (all []T) {
+	t.Helper()
+	for {
+		page := cascadetest.Decode[deletion.Page[T]](t, c.Do(t, http.MethodGet, path+"&pageToken="+url.QueryEscape(token), nil), http.StatusOK)
+		if all, token = append(all, page.Items...), page.NextPageToken; token == "" {
+			return all
 		}
 	}
 }
 
-func (w world) mustBeGone(t *testing.T, objects ...object) {
+// list returns the ids of the deletions that match, read one to a page.
+func list(t *testing.T, c cascadetest.Caller, query string) []string {
 	t.Helper()
-	for _, o := range objects {
-		if w.Get(t, o) != nil {
-			t.Errorf("%s %s still exists", o.GetKind(), o.GetName())
-		}
-	}
-}
-
-func itemOf(t *testing.T, d deletion.Deletion, o object) deletion.Item {
-	t.Helper()
-	i := slices.IndexFunc(d.Plan.Items, func(item deletion.Item) bool { return item.Object.UID == o.GetUID() })
-	if i < 0 {
-		t.Fatalf("the plan lacks %s %s: %+v", o.GetKind(), o.GetName(), d.Plan.Items)
-	}
-	return d.Plan.Items[i]
-}
-
-func resultOf(t *testing.T, d deletion.Deletion, o object) deletion.Result {
-	t.Helper()
-	i := slices.IndexFunc(d.Results.Items, func(result deletion.Result) bool { return result.Object.UID == o.GetUID() })
-	if i < 0 {
-		t.Fatalf("the results lack %s %s: %+v", o.GetKind(), o.GetName(), d.Results.Items)
-	}
-	return d.Results.Items[i]
-}
-
-func wantFate(t *testing.T, d deletion.Deletion, fate deletion.Fate, reason deletion.Reason, objects ...object) {
-	t.Helper()
-	for _, o := range objects {
-		if item := itemOf(t, d, o); item.Fate != fate || item.Reason != reason {
-			t.Errorf("%s is %s/%s, want %s/%s", item.Object, item.Fate, item.Reason, fate, reason)
-		}
-	}
-}
-
-// wantOutcome also checks what every result promises: a full Status that is Success exactly when the fate was met.
-func wantOutcome(t *testing.T, d deletion.Deletion, outcome deletion.Outcome, objects ...object) {
-	t.Helper()
-	for _, o := range objects {
-		result := resultOf(t, d, o)
-		status := result.Status
-		if result.Outcome != outcome {
-			t.Errorf("%s is %s (%s), want %s", result.Object, result.Outcome, status.Message, outcome)
-		}
-		if status.Kind != "Status" || status.APIVersion != "v1" || status.Code == 0 || status.Message == "" || result.At.IsZero() ||
-			status.Details == nil || status.Details.Name != o.GetName() || status.Details.UID != o.GetUID() || status.Details.Kind == "" ||
-			status.Details.Group != o.GroupVersionKind().Group {
-			t.Errorf("%s lacks a full Status: %+v", result.Object, status)
-		}
-		if met := outcome.Meets(result.Planned); met != (status.Status == metav1.StatusSuccess) || met != (status.Code == http.StatusOK) {
-			t.Errorf("%s was planned %q and is %s, yet its status is %s %d", result.Object, result.Planned, outcome, status.Status, status.Code)
-		}
-	}
-}
-
-func warningOf(t *testing.T, d deletion.Deletion, code deletion.WarningCode) deletion.Warning {
-	t.Helper()
-	i := slices.IndexFunc(d.Plan.Warnings, func(warning deletion.Warning) bool { return warning.Code == code })
-	if i < 0 {
-		t.Fatalf("no %s among %+v", code, d.Plan.Warnings)
-	}
-	return d.Plan.Warnings[i]
-}
-
-// blockedOn waits until a deletion is Blocked with exactly one blocker, of this type and on this object.
-func blockedOn(t *testing.T, c cascadetest.Caller, id string, kind deletion.WaitType, o object) (deletion.Deletion, deletion.Blocker) {
-	t.Helper()
-	d := c.Until(t, id, "one blocker of type "+string(kind), func(d deletion.Deletion) bool {
-		return d.State == deletion.StateBlocked && len(d.Blockers) == 1 && d.Blockers[0].Type == kind && d.Blockers[0].Object.UID == o.GetUID()
-	})
-	return d, d.Blockers[0]
-}
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
+	return deletion.Each(pages[deletion.Deletion](t, c, "/v1/deletions?limit=1&"+query, ""), func(d deletion.Deletion) string { return d.ID })
 }

@@ -24,6 +24,8 @@ type Options struct {
 	Kubeconfig string
 	// Flags are added to cascade serve.
 	Flags []string
+	// Binary defaults to a build of this tree.
+	Binary string
 }
 
 // Server is one cascade serve process.
@@ -53,6 +55,9 @@ func Start(t testing.TB, env *sandboxtest.Env, options Options) *Server {
 	if options.Kubeconfig == "" {
 		options.Kubeconfig = env.Kubeconfig()
 	}
+	if options.Binary == "" {
+		options.Binary = Binary(t)
+	}
 	s := &Server{Options: options, Env: env}
 	t.Cleanup(func() {
 		s.Kill()
@@ -77,7 +82,7 @@ func (s *Server) Restart(t testing.TB) {
 	args := append([]string{
 		"serve", "--listen", listen, "--kubeconfig", s.Kubeconfig, "--database", s.Database, "--data-dir", s.DataDir,
 	}, s.Flags...)
-	cmd, exited, logged := exec.CommandContext(context.Background(), Binary(t), args...), make(chan struct{}), len(s.Log())
+	cmd, exited, logged := exec.CommandContext(context.Background(), s.Binary, args...), make(chan struct{}), len(s.Log())
 	cmd.Dir, cmd.Stdout, cmd.Stderr = s.DataDir, &s.log, &s.log
 	check(t, cmd.Start())
 	s.cmd, s.exited = cmd, exited

@@ -1,0 +1,98 @@
+package e2e
+
+import (
+	"crypto/ed25519"
+	"crypto/x509/pkix"
+	_ "embed"
+	"encoding/base64"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/util/cert"
+
+	"github.com/cascade/cascade/deploy/sandbox/cascadetest"
+	"github.com/cascade/cascade/deploy/sandbox/sandboxtest"
+	"github.com/cascade/cascade/service/deletion"
+)
+
+//go:embed testdata/every-kind.yaml
+var everyKind string
+
+// The cluster answers a DELETE with a Status for some kinds and with the object for others.
+func TestEveryKindGetsAResultOfOneShape(t *testing.T) {
+	w := setupAlone(t)
+	_, key, err := ed25519.GenerateKey(nil)
+	check(t, err)
+	csr, err := cert.MakeCSR(key, &pkix.Name{CommonName: "test"}, nil, nil)
+	check(t, err)
+	objects := w.Apply(t, w.ns, strings.NewReplacer("NAMESPACE", w.ns, "REQUEST", base64.StdEncoding.EncodeToString(csr)).Replace(everyKind))
+
+	made := deletion.Each(objects, func(o object) schema.GroupKind { return o.GroupVersionKind().GroupKind() })
+	served, err := w.Client.Discovery().ServerPreferredResources()
+	check(t, err)
+	for _, list := range served {
+		for _, resource := range list.APIResources {
+			kind := schema.FromAPIVersionAndKind(list.GroupVersion, resource.Kind).GroupKind()
+			if slices.Contains(resource.Verbs, "delete") && !slices.Contains(made, kind) && kind.Kind != "Gadget" {
+				t.Errorf("the test makes no %s", kind)
+			}
+		}
+	}
+	_, widgets := w.WidgetCRD(t)
+	objects = append(objects, w.Create(t, widgets, "Widget", w.ns, "one"))
+
+	d := w.admin.Delete(t, cascadetest.Targets(objects...))
+	wantOutcome(t, d, deletion.OutcomeDeleted, objects...)
+	w.mustBeGone(t, objects...)
+	for _, o := range objects {
+		if o.GetKind() == "PersistentVolume" {
+			equal(t, "the volume's result", resultOf(t, d, o).Volume, &deletion.Volume{Handle: "disk-1", ReclaimPolicy: "Retain"})
+		}
+	}
+}
+
+func TestTargetsTakeKubectlsSpellingsAndSelectors(t *testing.T) {
+	w := setup(t)
+	elsewhere := w.Namespace(t)
+	run := sandboxtest.Labels("run", w.ns)
+	a, b, far := w.ConfigMap(t, w.ns, "a", run), w.ConfigMap(t, w.ns, "b", run), w.ConfigMap(t, elsewhere, "far", run)
+	bystander := w.ConfigMap(t, w.ns, "bystander")
+	selector := "run=" + w.ns
+
+	for name, c := range map[string]struct {
+		targets []deletion.Target
+		want    []object
+	}{
+		"a short name":          {[]deletion.Target{{Kind: "cm", Namespace: w.ns, Name: "a"}}, []object{a}},
+		"one object, twice":     {[]deletion.Target{{Kind: "configmaps", Namespace: w.ns, Name: "a"}, {Kind: "ConfigMap", Namespace: w.ns, Name: "a", UID: a.GetUID()}}, []object{a}},
+		"a selector":            {[]deletion.Target{{Kind: "cm", Namespace: w.ns, LabelSelector: selector}}, []object{a, b}},
+		"a selector everywhere": {[]deletion.Target{{Kind: "cm", AllNamespaces: true, LabelSelector: selector}}, []object{a, b, far}},
+		"old enough":            {[]deletion.Target{{Kind: "cm", Namespace: w.ns, LabelSelector: selector, OlderThan: "1ns"}}, []object{a, b}},
+		"too young":             {[]deletion.Target{{Kind: "cm", Namespace: w.ns, LabelSelector: selector, OlderThan: "7d"}}, nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			d := w.admin.Preview(t, deletion.Request{Targets: c.targets})
+			equal(t, "items", len(d.Plan.Items), len(c.want))
+			wantFate(t, d, deletion.FateDelete, deletion.ReasonTarget, c.want...)
+			if c.want == nil {
+				warningOf(t, d, deletion.WarnNoMatch)
+			}
+		})
+	}
+
+	withMissing := cascadetest.Targets(a)
+	withMissing.Targets = append(withMissing.Targets, deletion.Target{Kind: "cm", Namespace: w.ns, Name: "missing"})
+	w.admin.Submit(t, withMissing).Problem(t, http.StatusNotFound, deletion.CodeNotFound)
+	w.mustBeUntouched(t, a)
+	withMissing.IgnoreNotFound = true
+	equal(t, "summary", w.admin.Delete(t, withMissing).Results.Summary, deletion.ResultSummary{Total: 2, Deleted: 1, AlreadyGone: 1})
+
+	w.admin.Delete(t, deletion.Request{Targets: []deletion.Target{{Kind: "cm", Namespace: w.ns, LabelSelector: selector}}})
+	w.mustBeGone(t, a, b)
+	w.mustBeUntouched(t, far, bystander)
+	nothing := w.admin.Delete(t, deletion.Request{Targets: []deletion.Target{{Kind: "cm", Namespace: w.ns, LabelSelector: selector}}})
+	equal(t, "summary of no match", nothing.Results.Summary, deletion.ResultSummary{})
+}
