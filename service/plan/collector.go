@@ -12,14 +12,21 @@ import "slices"
 // collected returns the policies with which the collector deletes the node in this run, if it does.
 func (n *node) collected(r run) policies {
 	if r == mustWhileHeld || r == mustFinally {
-		if n.surelyCollected(r) {
+		// Nothing makes the collector look again once a flawed reference is cut.
+		if n.uncollectable == "" && n.surelyCollected(r) {
 			return n.at[r-1].policies
 		}
 		return 0
 	}
+	if n.uncollectable != "" && !n.mayBeCured(r) {
+		return 0
+	}
 	var possible policies
+	if n.dangles {
+		possible = n.ownPolicy()
+	}
 	for _, e := range n.owners {
-		if r == mayFinally && e.settled() {
+		if e.flawed || r == mayFinally && n.uncollectable == "" && e.settled() {
 			continue
 		}
 		waiting, dangling := e.mayWait(r), e.mayDangle(r)
@@ -55,6 +62,11 @@ func (n *node) surelyCollected(r run) bool {
 	return loose && (!cut || outlastsCut)
 }
 
+// mayBeCured reports whether every reference that the collector cannot resolve may be cut.
+func (n *node) mayBeCured(r run) bool {
+	return n.curable && !slices.ContainsFunc(n.owners, func(e *edge) bool { return e.flawed && !e.mayBeCut(r) })
+}
+
 func (e *edge) mayWait(r run) bool { return e.owner.at[r].policies.has(foreground) }
 
 func (e *edge) mayDangle(r run) bool {
@@ -77,7 +89,7 @@ func (e *edge) mustLoosen(r run) bool {
 		return false
 	}
 	// A held owner is solid again once it stops waiting, which can be before the collector gets to this dependent.
-	return owner.free || may.policies == foreground && (e.firm() || !may.drained)
+	return owner.free || may.policies == foreground && (!may.drained || e.awaited())
 }
 
 // settled reports whether the reference has played its part before any hold is released.
@@ -91,7 +103,9 @@ func (e *edge) cleared(r run) bool {
 	switch d := e.dependent; {
 	case !e.blocks || d.at[r].gone:
 		return true
-	case d.uncollectable != "" || d.denied || d.preempted():
+	case d.denied || d.preempted():
+		return false
+	case d.uncollectable != "" && (r != mayWhileHeld || !d.mayBeCured(r)):
 		return false
 	case r == mayWhileHeld:
 		return d.unblockable || e.mayBeStripped()
@@ -102,7 +116,29 @@ func (e *edge) cleared(r run) bool {
 
 // mayBeStripped reports whether the dependent can have a solid owner while this one is waiting.
 func (e *edge) mayBeStripped() bool {
-	return slices.ContainsFunc(e.dependent.owners, func(other *edge) bool { return other != e })
+	return slices.ContainsFunc(e.dependent.owners, func(other *edge) bool { return other != e && !other.owner.outwaits(e.owner) })
+}
+
+// outwaits reports whether the node is sure to be in foreground deletion for as long as the other one is.
+func (n *node) outwaits(other *node) bool {
+	const farthest = 4 // Keeps deep chains linear. To miss an owner only makes a fate uncertain.
+	if other.anchor == nil || len(other.anchor.causes) > 0 {
+		return false
+	}
+	for range farthest {
+		if other == other.anchor {
+			break
+		}
+		if other = other.owners[0].owner; other == n {
+			return true
+		}
+	}
+	return false
+}
+
+// awaited reports whether an owner in foreground deletion waits for the dependent, even if only through another owner.
+func (e *edge) awaited() bool {
+	return e.firm() || slices.ContainsFunc(e.dependent.owners, func(other *edge) bool { return other.firm() && e.owner.outwaits(other.owner) })
 }
 
 // findUnblockable applies the collector's guard against cycles. When it is about to delete an object in the foreground

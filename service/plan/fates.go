@@ -18,19 +18,19 @@ const collectorLearnsWithin = 2 * time.Minute
 func (c *cascade) list() {
 	for _, n := range c.nodes {
 		if n.order != nil {
-			c.add(n)
+			c.add(n, nil)
 		}
 	}
 	for i := 0; i < len(c.listed); i++ {
 		n := c.listed[i]
 		for _, link := range n.effects {
 			if link.fires(mayFinally) {
-				c.add(link.to)
+				c.add(link.to, n)
 			}
 		}
 		for _, e := range n.dependents {
 			if e.dependent.reached {
-				c.add(e.dependent)
+				c.add(e.dependent, n)
 			}
 		}
 	}
@@ -41,6 +41,7 @@ func (c *cascade) list() {
 		} else {
 			c.explainSurvival(n)
 		}
+		n.untangle()
 	}
 	c.going = func(uid types.UID) bool {
 		n := c.byUID[uid]
@@ -49,9 +50,9 @@ func (c *cascade) list() {
 	c.listWaits()
 }
 
-func (c *cascade) add(n *node) {
+func (c *cascade) add(n, parent *node) {
 	if n.item == nil {
-		n.item = newItem(n.Object)
+		n.item, n.rank, n.parent = newItem(n.Object), len(c.listed), parent
 		c.listed = append(c.listed, n)
 	}
 }
@@ -66,6 +67,14 @@ func newItem(o *Object) *deletion.Item {
 
 func (n *node) decide(fate deletion.Fate, reason deletion.Reason, via []*node, message string) {
 	n.item.Fate, n.item.Reason, n.item.Message, n.via = fate, reason, message, via
+}
+
+// untangle keeps via free of cycles, and leaves no item without a cause.
+func (n *node) untangle() {
+	n.via = slices.DeleteFunc(n.via, func(cause *node) bool { return cause.ring == n.ring && cause.rank >= n.rank })
+	if len(n.via) == 0 && n.parent != nil {
+		n.via = []*node{n.parent}
+	}
 }
 
 func (c *cascade) explainDeletion(n *node) {
@@ -106,7 +115,7 @@ func (n *node) bestCause() *cause {
 		if at := slices.IndexFunc(n.causes, func(link *cause) bool { return link.from.item != nil && link.fires(r) }); at >= 0 {
 			return n.causes[at]
 		}
-		if !n.Terminating && n.uncollectable == "" && n.collected(r) != 0 && len(n.earlierOwners()) > 0 {
+		if !n.Terminating && n.collected(r) != 0 && len(n.earlierOwners()) > 0 {
 			return nil
 		}
 	}
@@ -166,9 +175,9 @@ func (n *node) ownersThat(match func(*edge) bool) (owners []*node) {
 	return owners
 }
 
-// earlierOwners are the listed owners that were found before it, which keeps via free of cycles.
+// earlierOwners are the listed owners that were listed before it.
 func (n *node) earlierOwners() []*node {
-	return n.ownersThat(func(e *edge) bool { return e.owner.item != nil && e.owner.index < n.index })
+	return n.ownersThat(func(e *edge) bool { return e.owner.item != nil && e.owner.rank < n.rank })
 }
 
 func listedOnly(nodes []*node) []*node {

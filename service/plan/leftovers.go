@@ -44,7 +44,7 @@ func (c *cascade) addLeftover(rule leftoverRule, left leftover, maker *node) {
 			return false
 		}
 		n := c.node(left.object)
-		c.add(n)
+		c.add(n, via)
 		n.decide(deletion.FateLeftover, rule.reason, []*node{via}, left.message)
 		return true
 	}

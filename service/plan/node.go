@@ -30,6 +30,10 @@ type node struct {
 	exposed bool
 	// uncollectable says why the garbage collector will never delete it, if that is so.
 	uncollectable string
+	// curable is set when that is only for flawed references, which their owners could cut.
+	curable bool
+	// dangles is set when it refers to an owner that is gone already.
+	dangles bool
 	// denied is set when admission refuses to let it go, or to release it.
 	denied, hasDeniedDependent bool
 	// raced is set on targets that own each other: the collector may get to one before Cascade does.
@@ -48,6 +52,11 @@ type node struct {
 
 	at   [runs]state
 	wave int
+	// ring is the same for nodes that are on a cycle together.
+	ring int
+	// rank is its place among the listed nodes, and parent the node below which it was listed.
+	rank   int
+	parent *node
 	// item is nil unless the plan names it.
 	item *deletion.Item
 	// via are the nodes behind item.Via.
@@ -69,7 +78,8 @@ type order struct {
 // edge is an owner reference to an object that exists.
 type edge struct {
 	owner, dependent *node
-	blocks           bool
+	// flawed is set when the collector cannot resolve it.
+	blocks, flawed bool
 }
 
 // cause is an effect between two nodes.

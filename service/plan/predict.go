@@ -125,7 +125,7 @@ func (c *cascade) start(n *node, r run) (overridden bool) {
 			add(n.ownPolicy())
 		}
 	}
-	if !n.preempted() && n.uncollectable == "" {
+	if !n.preempted() {
 		add(n.collected(r))
 	}
 	return overridden

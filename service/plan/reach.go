@@ -52,7 +52,7 @@ func (c *cascade) reach(orders []order) bool {
 		shields := n.order != nil && c.orderedPolicy(n) == orphan
 		for _, dependent := range sorted(dependents) {
 			if c.names(dependent, n.Object) {
-				visit(dependent, n.exposed && !shields)
+				visit(dependent, n.exposed && (!shields || len(dependent.Owners) > 1))
 			}
 		}
 	}
@@ -64,6 +64,7 @@ func (c *cascade) reach(orders []order) bool {
 func (c *cascade) link() {
 	for i := 0; i < len(c.nodes); i++ {
 		n := c.nodes[i]
+		n.curable = n.Resource.Collectable
 		for _, ref := range n.Owners {
 			c.linkOwner(n, ref)
 		}
@@ -91,6 +92,9 @@ func (c *cascade) linkOwner(n *node, ref Owner) {
 	if n.uncollectable == "" {
 		n.uncollectable = flaw
 	}
+	if owner == nil {
+		n.dangles, n.curable = true, n.curable && flaw == ""
+	}
 	// Cascade deletes a target whatever its owners do, so it need not look above one.
 	if owner == nil || known == nil && n.order != nil {
 		return
@@ -100,7 +104,7 @@ func (c *cascade) linkOwner(n *node, ref Owner) {
 		n.owners[at].blocks = n.owners[at].blocks || blocks
 		return
 	}
-	e := &edge{owner: c.node(owner), dependent: n, blocks: blocks}
+	e := &edge{owner: c.node(owner), dependent: n, blocks: blocks, flawed: flaw != ""}
 	n.owners, e.owner.dependents = append(n.owners, e), append(e.owner.dependents, e)
 	e.owner.hasDeniedDependent = e.owner.hasDeniedDependent || n.denied
 }

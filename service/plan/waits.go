@@ -25,6 +25,9 @@ func (c *cascade) listWaits() {
 		}
 		if n.at[mayWhileHeld].started {
 			n.item.WaitsOn = slices.Concat(n.unmetNeeds(true), n.blockingDependents())
+			if !n.at[mustWhileHeld].started { // A race decides whether it gets that far.
+				n.item.WaitsOn = slices.Concat(n.awaitedOwners(nil), n.item.WaitsOn)
+			}
 		} else {
 			n.item.WaitsOn = slices.Concat(n.awaitedCauses(), n.unmetNeeds(false))
 		}
@@ -83,11 +86,16 @@ func (n *node) awaitedCauses() (waits []deletion.Wait) {
 			waits = append(waits, waitOn(deletion.WaitOwner, link.from.Object))
 		}
 	}
-	if n.uncollectable != "" || n.collected(mayFinally) == 0 {
+	return n.awaitedOwners(waits)
+}
+
+// awaitedOwners adds the owners that may stay solid while holds last.
+func (n *node) awaitedOwners(waits []deletion.Wait) []deletion.Wait {
+	if n.collected(mayFinally) == 0 && n.collected(mayWhileHeld) == 0 {
 		return waits
 	}
 	for _, e := range n.owners {
-		if len(waits) < maxWaits && !e.mayWait(mayWhileHeld) && !e.mayDangle(mayWhileHeld) && !e.mayBeCut(mayWhileHeld) &&
+		if len(waits) < maxWaits && !e.settled() && !e.owner.at[mustWhileHeld].gone &&
 			!slices.ContainsFunc(waits, func(w deletion.Wait) bool { return w.Object != nil && w.Object.UID == e.owner.UID }) {
 			waits = append(waits, waitOn(deletion.WaitOwner, e.owner.Object))
 		}

@@ -12,9 +12,6 @@ func (c *cascade) assignWaves() {
 			ordered = append(ordered, n)
 		}
 	}
-	if len(ordered) < 2 {
-		return
-	}
 	c.stackTargets(ordered)
 	first, top := 0, 0
 	for _, n := range ordered {
@@ -52,6 +49,7 @@ func (c *cascade) stackTargets(roots []*node) {
 		}
 		for _, n := range members {
 			n.wave, n.raced, above[n.index] = wave, targets > 1, wave+min(targets, 1)
+			n.ring = members[0].index
 		}
 	})
 }

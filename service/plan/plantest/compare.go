@@ -28,9 +28,14 @@ type Deleter func(trial Trial) *deletion.Plan
 // CASCADE_TEST_GRAPHS overrides the number of graphs, and CASCADE_TEST_SEED sets the seed of the first.
 func Compare(t testing.TB, env *sandboxtest.Env, graphs int, deleter Deleter) (tally Tally) {
 	t.Helper()
+	var previous *batch
 	for some := range slices.Chunk(slices.Collect(seeds(t, graphs)), batchSize) {
 		b := newBatch(t, env, some)
 		b.build()
+		if previous != nil {
+			previous.clear() // Only now, so that a deleter has had time to see the survivors.
+		}
+		previous = b
 		faults := map[*instance][]string{}
 		b.instances = slices.DeleteFunc(b.instances, func(in *instance) bool {
 			var made *deletion.Plan
@@ -50,7 +55,6 @@ func Compare(t testing.TB, env *sandboxtest.Env, graphs int, deleter Deleter) (t
 		for _, in := range b.instances {
 			in.conclude(t, append(faults[in], in.judge(in.state(), true)...), &tally)
 		}
-		b.clear()
 		t.Log(tally)
 	}
 	return tally

@@ -31,7 +31,6 @@ func Explore(t testing.TB, graphs int) (tally Tally) {
 		for i, item := range in.items {
 			if item != nil && item.Uncertain && agree(held, i) && agree(released, i) {
 				tally.Needless++
-				t.Log("NEEDLESS", i, in.report(nil))
 			}
 		}
 		in.conclude(t, faults, &tally)

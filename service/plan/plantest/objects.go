@@ -129,6 +129,10 @@ func (in *instance) trial() Trial {
 	namespaces := &plan.Resource{GroupVersionResource: configMaps.GroupVersion().WithResource("namespaces"), Kind: "Namespace"}
 	view := &View{Graph: plan.NewGraph(), Served: append([]*plan.Resource{namespaces}, resources...)}
 	trial := Trial{View: view, Request: deletion.Request{PropagationPolicy: policyNames[in.policy]}}
+	for i, o := range in.state() {
+		// Its flaw may have been cut during the set-up.
+		in.built[i].drowsy = o.drowsy && (o.flawed != 0 || in.state().attempt(i, 0) != in.state())
+	}
 	in.before = in.state()
 	in.targets &= in.before.those(func(o object) bool { return o.exists })
 	for i, stored := range in.stored {
