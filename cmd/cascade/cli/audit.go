@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/cascade/cascade/cmd/cascade/cli/terminal"
+	"github.com/cascade/cascade/service/deletion"
+)
+
+// Export streams audit rows to standard output.
+func (s *Session) Export(ctx context.Context, filter deletion.Filter, format string) error {
+	rows, err := s.Client.AuditExport(ctx, filter, format)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = rows.Close() }()
+	if err := s.relay(rows); err != nil {
+		return fmt.Errorf("the export is incomplete: %w", err)
+	}
+	return nil
+}
+
+// Checkpoint writes the log's signed head to standard output.
+func (s *Session) Checkpoint(ctx context.Context) error {
+	signed, err := s.Client.AuditCheckpoint(ctx)
+	if err != nil {
+		return err
+	}
+	return s.relay(strings.NewReader(signed))
+}
+
+// relay gives a file or a pipe the exact bytes, and a terminal only what is safe to show.
+func (s *Session) relay(from io.Reader) error {
+	if !s.Out.IsTerminal() {
+		_, err := io.Copy(s.Out, from)
+		return err
+	}
+	for lines := bufio.NewReader(from); ; {
+		line, err := lines.ReadString('\n')
+		if line != "" {
+			s.Out.Line(terminal.Plain.Text(strings.TrimRight(line, "\r\n")))
+		}
+		if errors.Is(err, io.EOF) {
+			return s.Out.Err()
+		} else if err != nil {
+			return err
+		}
+	}
+}

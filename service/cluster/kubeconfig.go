@@ -1,0 +1,57 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/cascade/cascade/service/plan"
+)
+
+// Kubeconfig is what a person's kubeconfig says of where they work.
+type Kubeconfig struct {
+	Contexts []string
+	// Context is the chosen one, and empty if there is none.
+	Context string
+	// Namespace is that context's, or else "default".
+	Namespace string
+}
+
+// ReadKubeconfig reads a kubeconfig for a context, or its current one for "". An empty path means kubectl's search
+// path, where there need not be any file.
+func ReadKubeconfig(path, contextName string) (Kubeconfig, error) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath, rules.MigrationRules = path, nil
+	file, err := rules.Load()
+	if err != nil {
+		return Kubeconfig{}, fmt.Errorf("read the kubeconfig: %w", err)
+	}
+	k := Kubeconfig{
+		Contexts: slices.Sorted(maps.Keys(file.Contexts)), Context: cmp.Or(contextName, file.CurrentContext), Namespace: metav1.NamespaceDefault,
+	}
+	if chosen := file.Contexts[k.Context]; chosen != nil {
+		k.Namespace = cmp.Or(chosen.Namespace, k.Namespace)
+	}
+	return k, nil
+}
+
+// Deletable returns every resource that the cluster can delete.
+func (c *Cluster) Deletable(ctx context.Context) ([]*plan.Resource, error) {
+	cat, err := c.discovery.refresh(ctx, time.Now())
+	if err != nil {
+		return nil, c.unavailable(ctx, err)
+	}
+	var resources []*plan.Resource
+	for _, k := range cat.kinds {
+		if k.resource.Deletable {
+			resources = append(resources, k.resource)
+		}
+	}
+	return resources, nil
+}
