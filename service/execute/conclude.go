@@ -54,7 +54,7 @@ func (r *run) verdict() (deletion.State, *deletion.Failure) {
 	untouched := r.stopping() && !r.lease.Begun
 	waiting := (len(unsettled) > 0 || inDoubt) && !untouched
 	switch {
-	case waiting && !r.overdue():
+	case waiting && (!r.overdue() || !blocking && !r.stopping() && r.justSettled()):
 		return r.record.State, nil
 	case r.failed():
 		return deletion.StateFailed, nil
@@ -73,15 +73,22 @@ func (r *run) verdict() (deletion.State, *deletion.Failure) {
 	return deletion.StateSucceeded, nil
 }
 
+// justSettled reports whether a planned object went so lately that the collector may still be at what it left.
+func (t *tracker) justSettled() bool {
+	return slices.ContainsFunc(t.nodes, func(n *node) bool {
+		return n.gone && !n.stray() && (n.recorded == nil || !n.recorded.Outcome.Gone() || time.Since(n.recorded.At) < controllerGrace)
+	})
+}
+
 // patience is how long to sleep if no event comes. It grows with the deletion's age, so that old ones cost little.
 func (r *run) patience() time.Duration {
 	longest := time.Minute
-	if r.unsure {
-		longest = 10 * time.Second
+	if r.unsure || r.justSettled() {
+		longest = controllerGrace
 	}
 	sleep := min(max(r.age()/2, time.Second), longest)
-	if r.record.State == deletion.StateRunning {
-		sleep = min(sleep, max(r.record.Request.Timeout()-r.age(), time.Millisecond))
+	if r.record.State == deletion.StateRunning && !r.overdue() {
+		sleep = min(sleep, r.record.Request.Timeout()-r.age())
 	}
 	return sleep
 }
