@@ -41,7 +41,7 @@ func (s *Service) recheck(ctx context.Context, record *deletion.Deletion, items 
 	return nil, nil, err
 }
 
-// prepare runs before a deletion's first write to the cluster.
+// prepare runs before a deletion's first write to the cluster, and never once one may have been sent.
 func (s *Service) prepare(ctx context.Context, lease *store.Lease, record *deletion.Deletion, items []deletion.Item) (*deletion.Deletion, error) {
 	if time.Since(*record.StartedAt) > freshFor {
 		p, refusal, err := s.recheck(ctx, record, items)
@@ -61,5 +61,5 @@ func (s *Service) prepare(ctx context.Context, lease *store.Lease, record *delet
 			return record, err
 		}
 	}
-	return record, nil
+	return s.capture(ctx, lease, record, items)
 }

@@ -1,4 +1,4 @@
-// Package service holds Cascade's use cases: submitting, executing, approving, replaying and reading deletions.
+// Package service holds Cascade's use cases: submitting, executing, approving, replaying, restoring and reading deletions.
 //
 // A request flows one way: resolve its targets, plan, guard, then record and enqueue in one transaction. Package
 // execute takes it from there. Every method decides for itself what its caller may do and see.
@@ -55,6 +55,8 @@ type Service struct {
 	executor *execute.Executor
 	metrics  *metrics.Metrics
 	log      *slog.Logger
+
+	snapshotKey []byte
 }
 
 // New makes a Service. Nothing is deleted unless Attempt is handed to the store's workers.
@@ -62,7 +64,7 @@ func New(config Config) *Service {
 	s := &Service{
 		store: config.Store, clusters: config.Clusters, rules: config.Rules, limits: config.Limits,
 		limiter: &limiter{store: config.Store, perSecond: config.RateLimit},
-		metrics: config.Metrics, log: config.Log,
+		metrics: config.Metrics, log: config.Log, snapshotKey: config.SnapshotKey,
 	}
 	s.executor = &execute.Executor{
 		Store: s.store, Cluster: s.cluster, Prepare: s.prepare, Accelerate: config.Accelerate, Metrics: s.metrics, Log: s.log,

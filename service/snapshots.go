@@ -2,9 +2,65 @@ package service
 
 import (
 	"context"
+	"errors"
+	"time"
 
 	"github.com/cascade/cascade/service/deletion"
+	"github.com/cascade/cascade/service/restore"
+	"github.com/cascade/cascade/store"
 )
+
+const snapshotLifetime = 30 * 24 * time.Hour
+
+// capture commits a deletion's snapshots, and returns the record with them. An attempt that ended before its first
+// write may have taken some already; they are replaced, since the objects may have changed meanwhile.
+func (s *Service) capture(ctx context.Context, lease *store.Lease, record *deletion.Deletion, items []deletion.Item) (*deletion.Deletion, error) {
+	if !holdsSnapshots(record) || len(items) == 0 {
+		return record, nil
+	}
+	found, err := s.cluster(record.Cluster)
+	if err != nil {
+		return nil, err
+	}
+	vault, err := restore.NewVault(s.snapshotKey, record.ID)
+	if err != nil {
+		return nil, err
+	}
+	chunks, objects, err := restore.Capture(ctx, found.As(record.Requester, record.ID), vault, items)
+	if known, ok := errors.AsType[*deletion.Error](err); ok {
+		// With this code the executor shows the wait as a blocker, and tries again.
+		return nil, deletion.Errorf(deletion.CodeClusterUnavailable, "its snapshots cannot be taken: %s", known.Message).Because(known.Cause)
+	}
+	if err != nil {
+		return nil, err
+	}
+	now := deletion.Now()
+	kept := *record
+	kept.Snapshots = deletion.Snapshots{State: deletion.SnapshotsKept, ExpiresAt: new(now.Add(snapshotLifetime)), Objects: objects}
+	return &kept, lease.PutSnapshots(ctx, chunks, deletion.Change{Type: deletion.ChangeSnapshots, At: now, Snapshots: new(kept.Snapshots)})
+}
+
+// holdsSnapshots reports whether a deletion has snapshots, or is due to.
+func holdsSnapshots(record *deletion.Deletion) bool {
+	return record.Snapshots.State == deletion.SnapshotsKept || record.Snapshots.State == deletion.SnapshotsPending
+}
+
+func (s *Service) openSnapshots(ctx context.Context, id string) (*restore.Archive, error) {
+	vault, err := restore.NewVault(s.snapshotKey, id)
+	if err != nil {
+		return nil, err
+	}
+	chunks, err := s.store.Snapshots(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	archive, err := vault.Open(chunks)
+	if err != nil {
+		return nil, deletion.Errorf(deletion.CodeWrongState,
+			"Restore is not possible, because its snapshots are missing, damaged, or sealed with another key.").Because(err)
+	}
+	return archive, nil
+}
 
 // EraseSnapshots destroys a deletion's snapshots, and keeps any that are still due from being taken.
 func (s *Service) EraseSnapshots(ctx context.Context, call Call, id string, body deletion.DecisionRequest) (Reply, error) {
@@ -16,7 +72,7 @@ func (s *Service) EraseSnapshots(ctx context.Context, call Call, id string, body
 			if current.State == deletion.StatePlanned {
 				return nil, a.inState(current)
 			}
-			if state := current.Snapshots.State; state != deletion.SnapshotsKept && state != deletion.SnapshotsPending {
+			if !holdsSnapshots(current) {
 				return nil, nil
 			}
 			erased := &deletion.Snapshots{State: deletion.SnapshotsErased}

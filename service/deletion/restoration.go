@@ -7,6 +7,12 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
+// RestoredAnnotation marks a restored object. Its value begins with the deletion's id and a slash.
+const RestoredAnnotation = "cascade/restored"
+
+// WarnStaysOrphaned marks objects that a deletion released from their owner, and that a restore does not hand back.
+const WarnStaysOrphaned WarningCode = "StaysOrphaned"
+
 // RestoreRequest asks to re-create what a deletion removed.
 type RestoreRequest struct {
 	// Say what would come back, and change nothing.
@@ -15,6 +21,8 @@ type RestoreRequest struct {
 } //	@name	RestoreRequest
 
 // Restoration says what came back, or would, with one result per deleted object.
+//
+// The audit log holds a large one as several entries in a row, which share all but their items.
 type Restoration struct {
 	DeletionID string         `json:"deletionId"`
 	DryRun     bool           `json:"dryRun"`
@@ -31,10 +39,12 @@ type RestoreResult struct {
 	// The object as it was deleted, with its old UID.
 	Object ObjectRef `json:"object"`
 	// Restored, AlreadyRestored, Skipped or Failed.
-	Outcome  RestoreOutcome `json:"outcome" swaggertype:"string"`
-	NewUID   types.UID      `json:"newUID,omitempty" swaggertype:"string"`
-	Status   metav1.Status  `json:"status"`
-	Redacted bool           `json:"redacted,omitempty"`
+	Outcome RestoreOutcome `json:"outcome" swaggertype:"string"`
+	// The UID of the restored object. A Failed result has one if the object is back, but not yet joined to its owner or volume.
+	NewUID types.UID `json:"newUID,omitempty" swaggertype:"string"`
+	// Success exactly when the object is there, or its controller makes another.
+	Status   metav1.Status `json:"status"`
+	Redacted bool          `json:"redacted,omitempty"`
 } //	@name	RestoreResult
 
 // RestoreOutcome is what a restore did with an object.
@@ -56,3 +66,18 @@ type RestoreSummary struct {
 	Skipped         int `json:"skipped"`
 	Failed          int `json:"failed"`
 } //	@name	RestoreSummary
+
+// Add counts one more result.
+func (s *RestoreSummary) Add(outcome RestoreOutcome) {
+	s.Total++
+	switch outcome {
+	case RestoreRestored:
+		s.Restored++
+	case RestoreAlready:
+		s.AlreadyRestored++
+	case RestoreSkipped:
+		s.Skipped++
+	case RestoreFailed:
+		s.Failed++
+	}
+}

@@ -1,0 +1,251 @@
+package restores
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/cascade/cascade/deploy/sandbox/cascadetest"
+	"github.com/cascade/cascade/deploy/sandbox/sandboxtest"
+	"github.com/cascade/cascade/service/deletion"
+	"github.com/cascade/cascade/service/ledger"
+	"github.com/cascade/cascade/store/storetest"
+)
+
+// wire stands between a server and the sandbox's API server, and shows a test each request before it goes on.
+type wire struct {
+	// tap may return false to lose the request.
+	tap atomic.Pointer[func(*http.Request) bool]
+}
+
+func setupWired(t *testing.T) (world, *wire) {
+	t.Helper()
+	config := sandboxtest.Shared(t).Config()
+	proxy := httputil.NewSingleHostReverseProxy(storetest.Must(url.Parse(config.Host)))
+	proxy.Transport, proxy.FlushInterval, proxy.ErrorLog = storetest.Must(rest.TransportFor(config)), -1, log.New(io.Discard, "", 0)
+	var tapped wire
+	front := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
+		if tap := tapped.tap.Load(); tap != nil && !(*tap)(r) {
+			http.Error(rw, "lost", http.StatusBadGateway)
+			return
+		}
+		proxy.ServeHTTP(rw, r)
+	}))
+	t.Cleanup(front.Close)
+	kubeconfig := filepath.Join(t.TempDir(), "kubeconfig")
+	storetest.Check(t, os.WriteFile(kubeconfig, fmt.Appendf(nil, `
+current-context: default
+contexts: [{name: default, context: {cluster: default}}]
+clusters: [{name: default, cluster: {server: %q}}]
+`, front.URL), 0o600))
+	return setup(t, cascadetest.Options{Kubeconfig: kubeconfig}), &tapped
+}
+
+func (w *wire) watch(tap func(*http.Request) bool) { w.tap.Store(&tap) }
+
+// family makes an owner and its dependents, and returns the owner first.
+func (w world) family(t *testing.T, name string, dependents int) []object {
+	t.Helper()
+	family := []object{w.ConfigMap(t, w.ns, name)}
+	for i := range dependents {
+		family = append(family, w.ConfigMap(t, w.ns, fmt.Sprint(name, "-", i), sandboxtest.OwnedBy(family[0], false)))
+	}
+	return family
+}
+
+// readsWhole reports whether a request asks for whole ConfigMaps of this namespace, as only a capture does.
+func (w world) readsWhole(r *http.Request) bool {
+	return r.Method == http.MethodGet && strings.Contains(r.URL.Path, w.ns+"/configmaps") && r.Header.Get("Accept") == "application/json"
+}
+
+// history returns a deletion's entries in the audit log.
+func (w world) history(t *testing.T, id string) []ledger.Entry {
+	t.Helper()
+	response := w.server.User(t, deletion.GroupAuditors).Do(t, http.MethodGet, "/v1/deletions/"+id+"/receipt", nil)
+	return deletion.Each(cascadetest.Decode[deletion.Receipt](t, response, http.StatusOK).Entries, func(e deletion.ReceiptEntry) ledger.Entry {
+		return storetest.Must(ledger.Decode(e.Data))
+	})
+}
+
+func (w world) count(t *testing.T, id string, matches func(ledger.Entry) bool) (n int) {
+	t.Helper()
+	for _, entry := range w.history(t, id) {
+		if matches(entry) {
+			n++
+		}
+	}
+	return n
+}
+
+func TestWhatCaptureCosts(t *testing.T) {
+	t.Parallel()
+	w, wire := setupWired(t)
+	single, few, many := w.family(t, "single", 0), w.family(t, "few", 17), w.family(t, "many", 520)
+	var gets, pages atomic.Int32
+	wire.watch(func(r *http.Request) bool {
+		if w.readsWhole(r) && strings.HasSuffix(r.URL.Path, "/configmaps") {
+			pages.Add(1)
+		} else if w.readsWhole(r) {
+			gets.Add(1)
+		}
+		return true
+	})
+	for _, c := range []struct {
+		name        string
+		family      []object
+		gets, pages int32
+	}{
+		{"one object takes one GET", single, 1, 0},
+		{"a few among many take no list", few, 18, 0},
+		{"many take pages", many, 0, 2},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			d := w.admin.Delete(t, cascadetest.Targets(c.family[0]))
+			equal(t, "objects kept", d.Snapshots.Objects, len(c.family))
+			equal(t, "GETs and pages", [2]int32{gets.Swap(0), pages.Swap(0)}, [2]int32{c.gets, c.pages})
+		})
+	}
+}
+
+func TestInterruptions(t *testing.T) {
+	t.Parallel()
+	w, wire := setupWired(t)
+
+	t.Run("nothing is deleted until its snapshot is committed, and none is taken after", func(t *testing.T) {
+		family := w.family(t, "captured", 3)
+		var deletes atomic.Int32
+		wire.watch(func(r *http.Request) bool {
+			if r.Method == http.MethodDelete && !isDryRun(r) {
+				deletes.Add(1)
+			}
+			return !w.readsWhole(r)
+		})
+		id := w.admin.Begin(t, cascadetest.Targets(family[0])).ID
+		w.admin.Until(t, id, "the cause to be shown", func(d deletion.Deletion) bool { return len(d.Blockers) > 0 })
+		equal(t, "DELETEs while nothing could be read", deletes.Load(), 0)
+
+		// The owner's DELETE gets through, and then the server dies.
+		wire.watch(func(r *http.Request) bool { return deletes.Load() == 0 && (r.Method != http.MethodDelete || deletes.Add(1) == 1) })
+		w.WaitGone(t, family[0])
+		w.server.Kill()
+		w.WaitGone(t, family...)
+		wire.tap.Store(nil)
+		w.server.Restart(t)
+		equal(t, "objects kept", w.admin.Await(t, id, deletion.StateSucceeded).Snapshots.Objects, 4)
+		equal(t, "entries with digests", w.count(t, id, func(e ledger.Entry) bool { return len(e.SnapshotDigests) > 0 }), 1)
+		w.mustMatch(t, restore(t, w.admin, id), family...)
+	})
+
+	t.Run("a restore that was killed is finished by a repeat", func(t *testing.T) {
+		w := w
+		w.ns = w.Namespace(t)
+		family := w.family(t, "killed", 40)
+		family[0] = w.own(t, family[0], family[1])
+		originals := append(family, w.namespace(t))
+		id := remove(t, w.admin, w.namespace(t))
+
+		var creates atomic.Int32
+		midway, dead := make(chan struct{}), make(chan struct{})
+		wire.watch(func(r *http.Request) bool {
+			if r.Method != http.MethodPost || !strings.HasSuffix(r.URL.Path, "/configmaps") {
+				return true
+			}
+			n := creates.Add(1)
+			if n == 20 {
+				close(midway)
+			}
+			if n >= 20 {
+				<-dead
+			}
+			return n < 20
+		})
+		answered := make(chan error, 1)
+		go func() { answered <- post(t.Context(), w.admin, "/v1/deletions/"+id+"/restore", nil) }()
+		<-midway
+		sandboxtest.Eventually(t, "the first creates", func() bool { return len(w.List(t, "v1", "ConfigMap", w.ns)) == 19+1 })
+		w.server.Kill()
+		close(dead)
+		if <-answered == nil {
+			t.Fatal("the restore was answered")
+		}
+		wire.tap.Store(nil)
+		w.server.Restart(t)
+
+		isRestoration := func(e ledger.Entry) bool { return e.Restoration != nil }
+		equal(t, "intents on record", len(w.admin.Get(t, id).Actions), 1)
+		equal(t, "results on record", w.count(t, id, isRestoration), 0)
+		r := restore(t, w.admin, id)
+		equal(t, "summary", r.Summary, deletion.RestoreSummary{Total: 44, AlreadyRestored: 20, Restored: 22, Skipped: 2})
+		w.collect(t)
+		w.mustMatch(t, r, originals...)
+		history := w.history(t, id)
+		equal(t, "the last entry", history[len(history)-1].Restoration, &r)
+	})
+
+	t.Run("two replicas restore at once", func(t *testing.T) {
+		family := w.family(t, "raced", 30)
+		family[0] = w.own(t, family[0], family[1])
+		id := remove(t, w.admin, family[0])
+		// Each has found the first name free before either takes it.
+		var creates atomic.Int32
+		both := make(chan struct{})
+		wire.watch(func(r *http.Request) bool {
+			if r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/configmaps") {
+				if creates.Add(1) == 2 {
+					close(both)
+				}
+				<-both
+			}
+			return true
+		})
+		var results [2]deletion.Restoration
+		var running sync.WaitGroup
+		for i, caller := range []cascadetest.Caller{w.admin, w.admin.Via(cascadetest.Start(t, w.Env, w.server.Options))} {
+			running.Go(func() {
+				if err := post(t.Context(), caller, "/v1/deletions/"+id+"/restore", &results[i]); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		running.Wait()
+		w.collect(t)
+		for _, r := range results {
+			equal(t, "objects back", r.Summary.Restored+r.Summary.AlreadyRestored, len(family))
+			w.mustMatch(t, r, family...)
+		}
+		equal(t, "objects created", results[0].Summary.Restored+results[1].Summary.Restored, len(family))
+	})
+}
+
+func isDryRun(r *http.Request) bool {
+	body := storetest.Must(io.ReadAll(r.Body))
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	return bytes.Contains(body, []byte("dryRun"))
+}
+
+// post is for a call beside the test's own goroutine, or one that is meant to break.
+func post(ctx context.Context, c cascadetest.Caller, path string, into *deletion.Restoration) error {
+	request := storetest.Must(http.NewRequestWithContext(ctx, http.MethodPost, c.URL+path, nil))
+	request.Header.Set("Authorization", "Bearer "+c.Token)
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	return json.NewDecoder(response.Body).Decode(&into)
+}

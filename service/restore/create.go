@@ -1,0 +1,229 @@
+package restore
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/cascade/cascade/service/cluster"
+	"github.com/cascade/cascade/service/deletion"
+	"github.com/cascade/cascade/service/plan"
+)
+
+const (
+	cannotCheck  = "The cluster cannot be read"
+	cannotCreate = "It cannot be created"
+)
+
+// bringBack does whatever one object is missing. It may be called again after a failure.
+func (r *run) bringBack(ctx context.Context, s *step) verdict {
+	if v, barred := r.barred(ctx, s); barred {
+		return v
+	}
+	object, err := s.object()
+	if err != nil {
+		return failure(cannotCreate, err)
+	}
+	volume, bound := formerVolume(object)
+	if s.uid == "" {
+		if s.made = r.findOrCreate(ctx, s, object); !s.restored() {
+			return s.made
+		}
+	}
+	switch {
+	case bound:
+		return r.rebind(ctx, s, volume, s.made)
+	case s.ref.GroupKind() == plan.KindCRD && !r.DryRun:
+		established, err := r.await(ctx, func() (bool, error) { return r.Cluster.Established(ctx, s.ref) })
+		if err != nil {
+			return failure(s.made.message+" But it cannot be read", err)
+		}
+		if !established {
+			return failed(http.StatusGatewayTimeout, metav1.StatusReasonTimeout, s.made.message).and("But the cluster has not established it.")
+		}
+	}
+	return s.made
+}
+
+func namespaceOf(ref deletion.ObjectRef) deletion.ObjectRef {
+	return deletion.ObjectRef{APIVersion: "v1", Kind: plan.KindNamespace.Kind, Resource: "namespaces", Name: ref.Namespace}
+}
+
+func definitionOf(ref deletion.ObjectRef) plan.Key {
+	return plan.Key{Kind: plan.KindCRD, Name: ref.Resource + "." + ref.Group()}
+}
+
+func containersOf(ref deletion.ObjectRef) []plan.Key {
+	return []plan.Key{plan.KeyOf(namespaceOf(ref)), definitionOf(ref)}
+}
+
+// barred reports whether the object's CRD or namespace keeps it from coming back.
+func (r *run) barred(ctx context.Context, s *step) (verdict, bool) {
+	if crd := r.before(s, definitionOf(s.ref)); crd != nil && crd.verdict.outcome == deletion.RestoreFailed {
+		return needs("its CustomResourceDefinition, which failed"), true
+	}
+	if s.ref.Namespace == "" {
+		return verdict{}, false
+	}
+	ref := namespaceOf(s.ref)
+	deleted := r.byKey[plan.KeyOf(ref)]
+	switch {
+	case deleted != nil && deleted.uid != "":
+		return verdict{}, false
+	case deleted != nil && deleted.missing():
+		return needs("its namespace, which failed"), true
+	}
+	switch namespace, err := r.bystander(ctx, ref); {
+	case err != nil:
+		return failure(cannotCheck, err), true
+	case namespace == nil, namespace.GetDeletionTimestamp() != nil:
+		return noNamespace, true
+	// No object is older than its namespace, which spares every capture a read of the namespace's UID.
+	case deleted != nil && namespace.GetUID() != deleted.ref.UID, namespace.GetCreationTimestamp().After(s.created):
+		return foreign, true
+	}
+	return verdict{}, false
+}
+
+// wouldCreate reports whether a dry run has found that any of these would be created first.
+func (r *run) wouldCreate(s *step, keys ...plan.Key) bool {
+	return slices.ContainsFunc(keys, func(key plan.Key) bool {
+		earlier := r.before(s, key)
+		return earlier != nil && earlier.imagined
+	})
+}
+
+func (r *run) findOrCreate(ctx context.Context, s *step, object *unstructured.Unstructured) verdict {
+	owners, err := r.sortOwners(ctx, s, s.owners, s.stage)
+	if err != nil {
+		return failure(cannotCheck, err)
+	}
+	s.lateOwners = owners.late
+	if v, found := r.find(ctx, s); found {
+		return v
+	}
+	switch {
+	case owners.failed != nil:
+		return needs("its owner " + owners.failed.ref.String() + ", which failed")
+	case owners.dropped && len(owners.present)+len(owners.late) == 0 && !s.item.Direct():
+		return ownersGone
+	}
+	if v, ready := r.provide(ctx, s, object); !ready {
+		return v
+	}
+
+	done := verdict{outcome: deletion.RestoreRestored, code: http.StatusCreated, message: "It was created again."}
+	if r.DryRun {
+		done.message = "It would be created again."
+	}
+	if owners.dropped {
+		done = done.and(ownerDropped)
+	}
+	managers := appliers(object)
+	clean(object, owners.present, r.Archive.vault.mark(s.ref.UID))
+	if r.wouldCreate(s, append(containersOf(s.ref), prerequisites(s.ref, object)...)...) {
+		// The API server would refuse it for the lack of what a real restore makes first.
+		err = r.Actor.May(ctx, "create", s.ref)
+	} else {
+		done, err = r.create(ctx, s, object, done)
+	}
+	switch {
+	case err != nil:
+		// Another restore may have got there first, or the reply to this one been lost.
+		if v, found := r.find(ctx, s); found {
+			return v
+		}
+		return failure(cannotCreate, err)
+	case r.DryRun:
+		s.uid, s.imagined = s.ref.UID, true
+	case managers != nil && r.Actor.SetManagers(ctx, s.current(), managers) != nil:
+		return done.and("Its field managers could not be put back, so the next server-side apply may report conflicts.")
+	}
+	return done
+}
+
+// find looks at what has the object's name. If nothing has, it reports false.
+func (r *run) find(ctx context.Context, s *step) (verdict, bool) {
+	if r.wouldCreate(s, containersOf(s.ref)...) {
+		return verdict{}, false
+	}
+	switch holder, err := r.Cluster.Holder(ctx, s.ref); {
+	case err != nil:
+		return failure(cannotCheck, err), true
+	case holder == nil:
+		return verdict{}, false
+	case holder.GetDeletionTimestamp() != nil:
+		return stillGoing, true
+	case holder.GetUID() == s.ref.UID:
+		s.uid = s.ref.UID
+		return stillThere, true
+	case holder.GetAnnotations()[deletion.RestoredAnnotation] == r.Archive.vault.mark(s.ref.UID):
+		s.uid = holder.GetUID()
+		return verdict{outcome: deletion.RestoreAlready, code: http.StatusOK, message: "It has already been restored."}, true
+	}
+	return nameTaken, true
+}
+
+// provide checks that what the object cannot do without is there, and frees a claim from a volume that is lost.
+func (r *run) provide(ctx context.Context, s *step, object *unstructured.Unstructured) (v verdict, ready bool) {
+	for _, stem := range claimStems(object) {
+		for _, claim := range r.claimsOf[stem] {
+			if claim.stage < s.stage && claim.missing() {
+				return needs(claim.ref.String() + ", which failed, and in whose place it would make an empty one"), false
+			}
+		}
+	}
+	if ref, bound := formerVolume(object); bound {
+		if earlier := r.before(s, plan.KeyOf(ref)); earlier != nil && earlier.missing() {
+			return needs(ref.String() + ", which failed"), false
+		}
+		volume, err := r.volume(ctx, s, ref)
+		if err != nil {
+			return failure(cannotCheck, err), false
+		}
+		if standingOf(volume, s.ref, "") == lost {
+			unstructured.RemoveNestedField(object.Object, "spec", "volumeName")
+		}
+	}
+
+	account := deletion.ObjectRef{
+		APIVersion: "v1", Kind: plan.KindServiceAccount.Kind, Resource: "serviceaccounts", Namespace: s.ref.Namespace, Name: accountOf(object),
+	}
+	if account.Name == "" || r.DryRun && account.Name == defaultAccount || r.wouldCreate(s, plan.KeyOf(account)) {
+		return verdict{}, true
+	}
+	var holder metav1.Object
+	_, err := r.await(ctx, func() (_ bool, err error) {
+		holder, err = r.Cluster.Holder(ctx, account)
+		return holder != nil || account.Name != defaultAccount, err // A new namespace gets that one in a moment.
+	})
+	if err != nil {
+		return failure(cannotCheck, err), false
+	}
+	return needs("its ServiceAccount, which does not exist"), holder != nil
+}
+
+// create sends the object. A Service keeps its addresses where it can, for others may have them written down.
+func (r *run) create(ctx context.Context, s *step, object *unstructured.Unstructured, done verdict) (verdict, error) {
+	for patient := s.ref.GroupKind() == plan.KindService && !r.DryRun; ; patient = false {
+		var err error
+		s.uid, err = r.Actor.Create(ctx, s.ref, object, r.DryRun)
+		refusal, refused := errors.AsType[*cluster.Refusal](err)
+		if !refused || len(refusal.Fields) == 0 {
+			return done, err
+		}
+		// What holds the address may be this very Service, which another restore is about to store.
+		if patient && r.wait(ctx, lastPause) {
+			continue
+		}
+		sentence := giveUp(object, refusal.Fields)
+		if sentence == "" {
+			return done, err
+		}
+		done = done.and(sentence)
+	}
+}
