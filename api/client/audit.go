@@ -20,12 +20,29 @@ func (c *Client) AuditObjects(ctx context.Context, filter deletion.Filter) iter.
 	return pages[deletion.AuditRow](ctx, c, "/v1/audit/objects", filterQuery(filter))
 }
 
-// AuditExport streams the rows that match in a format, csv or ndjson. The caller closes the reader. An export that
-// breaks off gives a read error, never an early EOF, and is not resumed.
-func (c *Client) AuditExport(ctx context.Context, filter deletion.Filter, format string) (io.ReadCloser, error) {
+// Export is a stream of audit rows. One that breaks off gives a read error, never an early EOF, and is not resumed.
+type Export struct {
+	io.ReadCloser
+	// Index is the entry of the log that records this export.
+	Index int64
+}
+
+// AuditExport streams the rows that match in a format, csv or ndjson. The caller closes the export.
+func (c *Client) AuditExport(ctx context.Context, filter deletion.Filter, format string) (*Export, error) {
 	query := filterQuery(filter)
 	query.Set("format", format)
-	return retry(ctx, c.retryFor, func() (io.ReadCloser, error) { return c.send(ctx, get("/v1/audit/export", query)) })
+	return retry(ctx, c.retryFor, func() (*Export, error) {
+		response, err := c.send(ctx, get("/v1/audit/export", query))
+		if err != nil {
+			return nil, err
+		}
+		index, err := strconv.ParseInt(response.Header.Get("Cascade-Export-Index"), 10, 64)
+		if err != nil {
+			_ = response.Body.Close()
+			return nil, foreign(response)
+		}
+		return &Export{ReadCloser: response.Body, Index: index}, nil
+	})
 }
 
 // AuditEntries yields the log's entries in order, from the one at index start.

@@ -29,7 +29,7 @@ func get(path string, query url.Values) call {
 func deletionPath(id, below string) string { return "/v1/deletions/" + url.PathEscape(id) + below }
 
 // send makes one attempt. Without an error, the caller closes the body.
-func (c *Client) send(ctx context.Context, call call) (io.ReadCloser, error) {
+func (c *Client) send(ctx context.Context, call call) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, call.method, c.server+call.path, bytes.NewReader(call.body))
 	if err != nil {
 		return nil, err
@@ -45,18 +45,18 @@ func (c *Client) send(ctx context.Context, call call) (io.ReadCloser, error) {
 		defer func() { _ = response.Body.Close() }()
 		return nil, errorOf(response)
 	}
-	return response.Body, nil
+	return response, nil
 }
 
 // read returns a whole answer. One that breaks off is asked for again.
 func (c *Client) read(ctx context.Context, call call) ([]byte, error) {
 	return retry(ctx, c.retryFor, func() ([]byte, error) {
-		body, err := c.send(ctx, call)
+		response, err := c.send(ctx, call)
 		if err != nil {
 			return nil, err
 		}
-		defer func() { _ = body.Close() }()
-		return io.ReadAll(body)
+		defer func() { _ = response.Body.Close() }()
+		return io.ReadAll(response.Body)
 	})
 }
 

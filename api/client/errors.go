@@ -42,19 +42,21 @@ func (e *Error) temporary() bool {
 }
 
 func errorOf(response *http.Response) *Error {
-	var e Error
+	e := &Error{}
 	if json.NewDecoder(io.LimitReader(response.Body, maxProblem)).Decode(&e.Problem) != nil || e.Code == "" || e.Detail == "" {
-		e.Problem = deletion.Problem{
-			Title:  http.StatusText(response.StatusCode),
-			Detail: fmt.Sprintf("%s answered %s, and not as Cascade does", response.Request.URL.Host, response.Status),
-		}
-		if location := response.Header.Get("Location"); location != "" {
-			e.Detail += fmt.Sprintf("; it points to %.200q", location)
-		}
+		e = foreign(response)
 	}
-	e.Status = response.StatusCode
 	if seconds, err := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 31); err == nil {
 		e.RetryAfter = time.Duration(seconds) * time.Second
 	}
-	return &e
+	return e
+}
+
+// foreign is the error for an answer that Cascade would not have given.
+func foreign(response *http.Response) *Error {
+	detail := fmt.Sprintf("%s answered %s, and not as Cascade does", response.Request.URL.Host, response.Status)
+	if location := response.Header.Get("Location"); location != "" {
+		detail += fmt.Sprintf("; it points to %.200q", location)
+	}
+	return &Error{Problem: deletion.Problem{Title: http.StatusText(response.StatusCode), Status: response.StatusCode, Detail: detail}}
 }

@@ -50,14 +50,14 @@ func (f *follower) connect(ctx context.Context) error {
 	if f.after != "" {
 		call.header = http.Header{"Last-Event-Id": {f.after}}
 	}
-	body, err := f.client.send(ctx, call)
+	response, err := f.client.send(ctx, call)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = body.Close() }()
+	defer func() { _ = response.Body.Close() }()
 
 	// Cascade sends each event as one data line, which holds its id too.
-	for lines := bufio.NewReader(body); ; {
+	for lines := bufio.NewReader(response.Body); ; {
 		line, err := lines.ReadBytes('\n')
 		if errors.Is(err, io.EOF) {
 			return f.ended(ctx)

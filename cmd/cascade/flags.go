@@ -15,7 +15,7 @@ import (
 func readEnvironment(flags *pflag.FlagSet) error {
 	var errs []error
 	flags.VisitAll(func(flag *pflag.Flag) {
-		name := "CASCADE_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
+		name := variableOf(flag)
 		if value := os.Getenv(name); value != "" && !flag.Changed && flag.Name != "help" {
 			if err := flags.Set(flag.Name, value); err != nil {
 				errs = append(errs, fmt.Errorf("%s: %w", name, err))
@@ -23,6 +23,10 @@ func readEnvironment(flags *pflag.FlagSet) error {
 		}
 	})
 	return errors.Join(errs...)
+}
+
+func variableOf(flag *pflag.Flag) string {
+	return "CASCADE_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
 }
 
 // folders are where an installation keeps its files.

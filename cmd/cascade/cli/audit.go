@@ -22,7 +22,17 @@ func (s *Session) Export(ctx context.Context, filter deletion.Filter, format str
 	if err := s.relay(rows); err != nil {
 		return fmt.Errorf("the export is incomplete: %w", err)
 	}
+	s.Err.Say("Entry %d of the audit log records this export.", rows.Index)
 	return nil
+}
+
+// Receipt writes a deletion's receipt to standard output, as JSON.
+func (s *Session) Receipt(ctx context.Context, id string) error {
+	receipt, err := s.Client.Receipt(ctx, id)
+	if err != nil {
+		return err
+	}
+	return write(s.Out, receipt, JSON)
 }
 
 // Checkpoint writes the log's signed head to standard output.

@@ -1,10 +1,14 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"math"
+	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -97,18 +101,35 @@ func (s *Session) review(ctx context.Context, d *deletion.Deletion) error {
 func (s *Session) execute(ctx context.Context, id string, run Run) error {
 	d, err := s.Patient.Execute(ctx, id, run.Note)
 	if err != nil {
-		if answer, ok := errors.AsType[*client.Error](err); !ok || answer.Status >= 500 {
-			s.Err.Suggest("It may have started. To find out", "get", id)
-		}
-		return err
+		return s.doubt(id, err)
 	}
-	return s.Conclude(ctx, d, run.Wait)
+	return s.conclude(ctx, d, run.Wait)
 }
 
-// Conclude follows a deletion that an action has just started, if wait is set, and says where it stands.
-func (s *Session) Conclude(ctx context.Context, d *deletion.Deletion, wait bool) (err error) {
+// Approve lets a deletion run, and follows it if wait is set.
+func (s *Session) Approve(ctx context.Context, id string, request deletion.DecisionRequest, wait bool) error {
+	if _, err := s.Client.Get(ctx, id); err != nil {
+		return err
+	}
+	d, err := s.Patient.Approve(ctx, id, request)
+	if err != nil {
+		return s.doubt(id, err)
+	}
+	return s.conclude(ctx, d, wait)
+}
+
+// doubt returns the error of a call that starts a deletion. Unless it is the server's own no, the call may have worked.
+func (s *Session) doubt(id string, err error) error {
+	if answer, ok := errors.AsType[*client.Error](err); !ok || answer.Status >= http.StatusInternalServerError {
+		s.Err.Suggest("It may have started. To find out", "get", id)
+	}
+	return err
+}
+
+// conclude follows a deletion that has just been started, if wait is set, and says where it stands.
+func (s *Session) conclude(ctx context.Context, d *deletion.Deletion, wait bool) (err error) {
 	if wait && d.State == deletion.StateRunning {
-		if d, err = s.follow(ctx, d.ID, func(state deletion.State) bool { return state == deletion.StateBlocked }); err != nil {
+		if d, err = s.follow(ctx, d.ID, 0, func(state deletion.State) bool { return state == deletion.StateBlocked }); err != nil {
 			return err
 		}
 	}
@@ -139,18 +160,21 @@ func (s *Session) adviseNext(d *deletion.Deletion) {
 	}
 }
 
-// follow shows progress until a deletion is done or in a state that stops it, and returns its record.
-func (s *Session) follow(ctx context.Context, id string, stops func(deletion.State) bool) (d *deletion.Deletion, err error) {
+// follow shows progress until a deletion is done or in a state that stops it, or until the timeout, unless zero, has
+// passed. It returns the record as it then stands.
+func (s *Session) follow(ctx context.Context, id string, timeout time.Duration, stops func(deletion.State) bool) (d *deletion.Deletion, err error) {
+	watching, cancel := context.WithTimeout(ctx, cmp.Or(timeout, math.MaxInt64))
+	defer cancel()
 	progress := s.Err.Progress()
 	var event deletion.Event
-	for event, err = range s.Patient.Events(ctx, id, "") {
+	for event, err = range s.Patient.Events(watching, id, "") {
 		if err != nil || event.Done || stops(event.State) {
 			break
 		}
 		progress.Show(event)
 	}
 	progress.Close()
-	if err == nil {
+	if err == nil || errors.Is(watching.Err(), context.DeadlineExceeded) {
 		d, err = s.Patient.Get(ctx, id)
 	}
 	if err != nil {

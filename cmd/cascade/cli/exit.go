@@ -45,14 +45,14 @@ func verdict(state deletion.State) error {
 }
 
 // Report shows the error of a command, which may be nil, and returns the exit status.
-func Report(to view.View, err error) int {
+func Report(ctx context.Context, to view.View, err error) int {
 	if err == nil {
 		return ExitOK
 	}
 	if status, ok := errors.AsType[exit](err); ok {
 		return int(status)
 	}
-	if errors.Is(err, context.Canceled) {
+	if ctx.Err() != nil && (errors.Is(err, context.Canceled) || errors.Is(err, context.Cause(ctx))) {
 		return ExitInterrupted
 	}
 	to.Error(err)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/cascade/cascade/api/client"
 	"github.com/cascade/cascade/cmd/cascade/cli/terminal"
@@ -36,40 +37,52 @@ func (s *Session) printDeletion(ctx context.Context, d *deletion.Deletion, show 
 	return Print(s, d, show)
 }
 
-// Get prints a deletion's record, with its plan if it has not run or withPlan is set. With wait it first follows the
-// deletion to its end, and the exit status tells how that was.
-func (s *Session) Get(ctx context.Context, id string, withPlan, wait bool) error {
+// Get prints a deletion's record, with its plan if it has not run or withPlan is set.
+func (s *Session) Get(ctx context.Context, id string, withPlan bool) error {
+	d, err := s.Client.Get(ctx, id)
+	if err != nil {
+		return err
+	}
+	return s.printRecord(ctx, d, withPlan)
+}
+
+// Await is Get once the deletion is done, or the timeout, unless zero, has passed. The exit status tells its state.
+func (s *Session) Await(ctx context.Context, id string, withPlan bool, timeout time.Duration) error {
 	d, err := s.Client.Get(ctx, id)
 	switch {
 	case err != nil:
 		return err
-	case wait && d.State == deletion.StatePlanned:
+	case d.State == deletion.StatePlanned:
 		return errors.New("there is nothing to wait for: this plan has not been executed")
-	case wait && !d.Done:
-		if d, err = s.follow(ctx, id, deletion.State.Done); err != nil {
+	case !d.Done:
+		if d, err = s.follow(ctx, id, timeout, deletion.State.Done); err != nil {
 			return err
 		}
 	}
-	err = s.printDeletion(ctx, d, func(v view.View, d *deletion.Deletion) {
+	if err := s.printRecord(ctx, d, withPlan); err != nil {
+		return err
+	}
+	if d.State == deletion.StateRunning {
+		return exit(ExitBlocked)
+	}
+	return verdict(d.State)
+}
+
+func (s *Session) printRecord(ctx context.Context, d *deletion.Deletion, withPlan bool) error {
+	return s.printDeletion(ctx, d, func(v view.View, d *deletion.Deletion) {
 		v.Record(d)
 		v.Line()
-		undecided := d.State == deletion.StatePlanned || d.State == deletion.StateAwaitingApproval
-		if withPlan || undecided {
+		if d.State == deletion.StatePlanned || d.State == deletion.StateAwaitingApproval {
 			v.Plan(d)
-		}
-		if undecided {
 			return
 		}
 		if withPlan {
+			v.Plan(d)
 			v.Line()
 		}
 		v.Results(d.Results.Items)
 		v.Outcome(d)
 	})
-	if err != nil || !wait {
-		return err
-	}
-	return verdict(d.State)
 }
 
 // List prints deletions.

@@ -48,9 +48,13 @@ func Print[T any](s *Session, value T, show func(view.View, T)) error {
 		show(s.Out, value)
 		return s.Out.Err()
 	}
-	encoded, err := encode(value, s.Format)
+	return write(s.Out, value, s.Format)
+}
+
+func write[T any](to io.Writer, value T, format Format) error {
+	encoded, err := encode(value, format)
 	if err == nil {
-		_, err = s.Out.Write(encoded)
+		_, err = to.Write(encoded)
 	}
 	return err
 }
@@ -85,7 +89,7 @@ type list[T any] struct {
 // PrintList writes several things, or tells a person that there are none of what the noun names.
 func PrintList[T any](s *Session, items []T, noun string, show func(view.View, []T)) error {
 	if len(items) == 0 && s.forPeople() {
-		s.Err.Say("No %s found.", noun)
+		s.Err.Say("Found no %s.", noun)
 		return nil
 	}
 	return Print(s, list[T]{items}, func(v view.View, l list[T]) { show(v, l.Items) })

@@ -25,17 +25,23 @@ func table[T any](v View, header string, narrow int, items []T, row func(T) []st
 // Deletions writes a table of deletions.
 func (v View) Deletions(all []deletion.Deletion) {
 	table(v, "ID,STATE,USER,AGE,OBJECTS,TARGET,CLUSTER,REASON", 6, all, func(d deletion.Deletion) []string {
-		var target string
-		if targets := d.Request.Targets; len(targets) > 1 {
-			target = fmt.Sprintf("%s +%d", v.brief(targetName(targets[0])), len(targets)-1)
-		} else if len(targets) == 1 {
-			target = v.brief(targetName(targets[0]))
-		}
 		return []string{
 			d.ID, string(d.State), d.Requester.User, duration.HumanDuration(max(time.Since(d.CreatedAt), 0)),
-			strconv.Itoa(d.Plan.Summary.Delete), target, d.Cluster, v.brief(d.Request.Reason),
+			strconv.Itoa(d.Plan.Summary.Delete), v.brief(Subject(d.Request)), d.Cluster, v.brief(d.Request.Reason),
 		}
 	})
+}
+
+// Subject names a request by its first target, and counts the others.
+func Subject(request deletion.Request) string {
+	switch n := len(request.Targets); n {
+	case 0:
+		return ""
+	case 1:
+		return targetName(request.Targets[0])
+	default:
+		return fmt.Sprintf("%s +%d", targetName(request.Targets[0]), n-1)
+	}
 }
 
 // AuditRows writes a table of the audit trail.

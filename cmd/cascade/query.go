@@ -1,0 +1,182 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cascade/cascade/api/client"
+	"github.com/cascade/cascade/cmd/cascade/cli"
+	"github.com/cascade/cascade/cmd/cascade/cli/view"
+	"github.com/cascade/cascade/service/deletion"
+)
+
+func newGetCommand() *cobra.Command {
+	var (
+		withPlan, wait bool
+		timeout        time.Duration
+	)
+	c := connection{formats: deletionFormats}
+	cmd := &cobra.Command{
+		Use:               "get ID",
+		Short:             "Show a deletion: who asked, its results and what blocks it",
+		Args:              oneID,
+		ValidArgsFunction: c.completeIDs(""),
+	}
+	cmd.Flags().BoolVar(&withPlan, "plan", false, "show the plan too, after it has been executed")
+	cmd.Flags().BoolVarP(&wait, "wait", "w", false, "follow it until it is done, and exit as delete would")
+	cmd.Flags().DurationVar(&timeout, "timeout", 0, "with --wait: give up after this long (default: never)")
+	return c.command(cmd, func(ctx context.Context, s *cli.Session, args []string) error {
+		if timeout < 0 || timeout > 0 && !wait {
+			return errors.New("--timeout must be positive, and goes with --wait")
+		}
+		if wait {
+			return s.Await(ctx, args[0], withPlan, timeout)
+		}
+		return s.Get(ctx, args[0], withPlan)
+	})
+}
+
+func newListCommand() *cobra.Command {
+	var (
+		filter filterFlags
+		limit  uint
+	)
+	c := connection{formats: deletionFormats}
+	cmd := &cobra.Command{
+		Use:     "list",
+		Aliases: []string{"ls"},
+		Short:   "List deletions, newest first",
+		Example: `  cascade list -n shop --since 7d
+  cascade list --state AwaitingApproval
+  cascade list --state Planned`,
+		Args: cobra.NoArgs,
+	}
+	filter.bind(cmd, &c)
+	bindLimit(cmd, &limit)
+	return c.command(cmd, func(ctx context.Context, s *cli.Session, _ []string) error {
+		matching, err := filter.read()
+		if err != nil {
+			return err
+		}
+		return s.List(ctx, matching, limit)
+	})
+}
+
+func newLeftoversCommand() *cobra.Command {
+	var where place
+	c := connection{formats: plainFormats}
+	cmd := &cobra.Command{
+		Use:   "leftovers",
+		Short: "List what earlier deletions, by any tool, left behind",
+		Args:  cobra.NoArgs,
+	}
+	where.bind(cmd, &c)
+	return c.command(cmd, func(ctx context.Context, s *cli.Session, _ []string) error {
+		cluster, namespace, err := where.resolve(cmd, true)
+		if err != nil {
+			return err
+		}
+		noun := "leftovers in the namespace " + namespace
+		if where.allNamespaces {
+			namespace, noun = "", "leftovers"
+		}
+		items, err := client.Collect(s.Client.Leftovers(ctx, cluster, namespace))
+		if err != nil {
+			return err
+		}
+		return cli.PrintList(s, items, noun, view.View.Leftovers)
+	})
+}
+
+func newWhoAmICommand() *cobra.Command {
+	c := connection{formats: plainFormats}
+	cmd := &cobra.Command{Use: "whoami", Short: "Show the user and groups that your token maps to", Args: cobra.NoArgs}
+	return c.command(cmd, func(ctx context.Context, s *cli.Session, _ []string) error {
+		caller, err := s.Client.WhoAmI(ctx)
+		if err != nil {
+			return err
+		}
+		return cli.Print(s, caller, view.View.Caller)
+	})
+}
+
+func newClustersCommand() *cobra.Command {
+	c := connection{formats: plainFormats}
+	cmd := &cobra.Command{Use: "clusters", Short: "List the server's clusters", Args: cobra.NoArgs}
+	return c.command(cmd, func(ctx context.Context, s *cli.Session, _ []string) error {
+		clusters, err := s.Client.Clusters(ctx)
+		if err != nil {
+			return err
+		}
+		return cli.PrintList(s, clusters, "clusters", view.View.Clusters)
+	})
+}
+
+func bindLimit(cmd *cobra.Command, limit *uint) {
+	cmd.Flags().UintVar(limit, "limit", deletion.DefaultPageSize, "how many to show at most; 0 for all")
+}
+
+// filterFlags narrow a list of deletions or of audit rows.
+type filterFlags struct {
+	filter       deletion.Filter
+	labels       []string
+	since, until string
+}
+
+func (f *filterFlags) bind(cmd *cobra.Command, c *connection) {
+	flags := cmd.Flags()
+	flags.StringVar((*string)(&f.filter.State), "state", "", "the deletion's state; saved plans appear only with Planned")
+	flags.StringVar(&f.filter.User, "user", "", "who asked")
+	flags.StringVar(&f.filter.Approver, "approver", "", "who approved")
+	flags.StringVar(&f.filter.Cluster, "cluster", "", "the cluster's name")
+	flags.StringVarP(&f.filter.Namespace, "namespace", "n", "", "an object's namespace (default: any)")
+	flags.BoolP("all-namespaces", "A", true, "")
+	_ = flags.MarkHidden("all-namespaces") // It is the default, and is taken because fingers type it.
+	flags.StringVar(&f.filter.Kind, "kind", "", "an object's kind, in full, such as Deployment")
+	flags.StringVar(&f.filter.Name, "name", "", "an object's name")
+	flags.StringArrayVarP(&f.labels, "label", "l", nil, "a label of the request, as key=value; may be repeated")
+	flags.StringVar(&f.since, "since", "", "from this on: an age such as 36h or 7d, a date (UTC) or an RFC 3339 time")
+	flags.StringVar(&f.until, "until", "", "before this, in the same forms")
+	completeFlag(cmd, "state", oneOf(deletion.States))
+	completeFlag(cmd, "cluster", c.completeClusters)
+}
+
+// bindRows adds the filters that only audit rows have.
+func (f *filterFlags) bindRows(cmd *cobra.Command, c *connection) {
+	f.bind(cmd, c)
+	cmd.Flags().StringVar(&f.filter.UID, "uid", "", "an object's UID")
+	cmd.Flags().StringVar((*string)(&f.filter.Outcome), "outcome", "", "what happened to it, such as Deleted")
+	completeFlag(cmd, "outcome", oneOf(deletion.Outcomes))
+}
+
+func (f *filterFlags) read() (filter deletion.Filter, err error) {
+	filter = f.filter
+	if filter.Since, err = parseTime("--since", f.since); err != nil {
+		return filter, err
+	}
+	if filter.Until, err = parseTime("--until", f.until); err != nil {
+		return filter, err
+	}
+	filter.Labels, err = parseLabels(f.labels)
+	return filter, err
+}
+
+func parseTime(flag, text string) (time.Time, error) {
+	if text == "" {
+		return time.Time{}, nil
+	}
+	for _, layout := range []string{time.RFC3339, time.DateOnly} {
+		if at, err := time.Parse(layout, text); err == nil {
+			return at, nil
+		}
+	}
+	age, err := deletion.Target{OlderThan: text}.MinAge()
+	if err != nil {
+		return time.Time{}, fmt.Errorf("%s: %q is not an age such as 7d, a date such as 2026-01-31 or an RFC 3339 time", flag, text)
+	}
+	return time.Now().Add(-age), nil
+}
