@@ -16,13 +16,15 @@ import (
 	"github.com/cascade/cascade/service/ledger"
 	"github.com/cascade/cascade/service/metrics"
 	"github.com/cascade/cascade/service/policy"
+	"github.com/cascade/cascade/service/webhook"
 	"github.com/cascade/cascade/store"
 )
 
 // files are the operator's files, read before anything is started so that a mistake in one stops the start.
 type files struct {
-	auth  *auth.Config
-	rules *policy.Rules
+	auth     *auth.Config
+	rules    *policy.Rules
+	webhooks webhook.Endpoints
 }
 
 func (s *settings) readFiles() (f files, err error) {
@@ -36,7 +38,10 @@ func (s *settings) readFiles() (f files, err error) {
 			return f, err
 		}
 	}
-	return f, nil
+	if s.webhooks != "" {
+		f.webhooks, err = webhook.Load(s.webhooks)
+	}
+	return f, err
 }
 
 // serve runs the server until ctx ends, and then drains it.
@@ -50,7 +55,7 @@ func serve(ctx context.Context, s settings, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	secrets, records, err := s.openStore(ctx, log)
+	secrets, records, err := s.openStore(ctx, f.webhooks.Subscribers(), log)
 	if err != nil {
 		return err
 	}
@@ -86,7 +91,9 @@ func serve(ctx context.Context, s settings, log *slog.Logger) error {
 			return nil
 		})
 	}
-	group.Go(func() error { return records.Work(ctx, store.Workers{Attempt: cascade.Attempt}) })
+	group.Go(func() error {
+		return records.Work(ctx, store.Workers{Attempt: cascade.Attempt, Deliver: f.webhooks.Deliver})
+	})
 	log.InfoContext(ctx, "serving", "url", sites[0].url(), "version", buildVersion())
 	err = group.Wait()
 	log.InfoContext(ctx, "stopped")
@@ -108,7 +115,7 @@ func (s *settings) connect(log *slog.Logger) ([]*cluster.Cluster, error) {
 }
 
 // openStore opens the database and makes sure that it belongs with these keys.
-func (s *settings) openStore(ctx context.Context, log *slog.Logger) (*keys.Keys, *store.Store, error) {
+func (s *settings) openStore(ctx context.Context, subscribers []store.Subscriber, log *slog.Logger) (*keys.Keys, *store.Store, error) {
 	keyDir, err := s.keyDir()
 	if err != nil {
 		return nil, nil, err
@@ -117,14 +124,12 @@ func (s *settings) openStore(ctx context.Context, log *slog.Logger) (*keys.Keys,
 	if err != nil {
 		return nil, nil, err
 	}
-	config := store.Config{URL: s.database, Log: log}
+	config := store.Config{URL: s.database, Log: log, Subscribers: subscribers}
 	if config.Signer, err = ledger.NewSigner(secrets.Ledger); err != nil {
 		return nil, nil, err
 	}
-	if s.database == "" {
-		if config.DataDir, err = s.dataDir(); err != nil {
-			return nil, nil, err
-		}
+	if config.DataDir, err = s.sqliteDir(s.database); err != nil {
+		return nil, nil, err
 	}
 	records, err := store.Open(ctx, config)
 	if err != nil {
@@ -138,4 +143,12 @@ func (s *settings) openStore(ctx context.Context, log *slog.Logger) (*keys.Keys,
 		return nil, nil, err
 	}
 	return secrets, records, nil
+}
+
+// sqliteDir is where the records are kept when no database is named.
+func (f *folders) sqliteDir(database string) (string, error) {
+	if database != "" {
+		return "", nil
+	}
+	return f.dataDir()
 }
