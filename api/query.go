@@ -110,7 +110,7 @@ func (q *query) time(name string) time.Time {
 	}
 	// A plus sign that was typed straight into a URL arrives as a space.
 	for _, layout := range []string{time.RFC3339, time.DateOnly} {
-		if at, err := time.Parse(layout, strings.Replace(text, " ", "+", 1)); err == nil {
+		if at, err := time.Parse(layout, strings.Replace(text, " ", "+", 1)); err == nil && at.UTC().Year() >= 1 && at.UTC().Year() <= 9999 {
 			return at.UTC()
 		}
 	}

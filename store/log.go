@@ -228,7 +228,7 @@ func readKeys(q session) ([]deletion.Key, error) {
 	for _, row := range entries {
 		entry, err := ledger.Decode(row.Data)
 		if err != nil || entry.Key == nil {
-			return nil, internal(errors.Join(fmt.Errorf("entry %d holds no key", row.Idx), err))
+			return nil, internal(fmt.Errorf("entry %d should hold a key, and does not", row.Idx))
 		}
 		if len(keys) > 0 {
 			keys[len(keys)-1].RetiredAt = &entry.Key.CreatedAt

@@ -88,9 +88,10 @@ func (s *Store) Close() error {
 	return s.close()
 }
 
-// Ping reports whether the database answers.
+// Ping reports whether the database answers, and this store's key can still write to its log.
 func (s *Store) Ping(ctx context.Context) error {
-	return s.read(ctx, func(q session) error { return q.Exec("SELECT 1").Error })
+	_, err := s.Head(ctx)
+	return err
 }
 
 // CheckKey remembers a key's fingerprint on first use, and from then on refuses any other key of that name.

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 
+	strictjson "sigs.k8s.io/json"
+
 	"github.com/cascade/cascade/service/deletion"
 )
 
@@ -15,6 +17,18 @@ func statementText(c Checkpoint, id string, entries int) string {
 // receipt leave the last ones out.
 func (s *Signer) Statement(c Checkpoint, id string, entries int) (string, error) {
 	return sign(statementText(c, id, entries), s)
+}
+
+// ParseReceipt refuses an unknown or repeated field, which could show a person what the check never saw.
+func ParseReceipt(text []byte) (receipt deletion.Receipt, err error) {
+	strict, err := strictjson.UnmarshalStrict(text, &receipt)
+	if err == nil && len(strict) > 0 {
+		err = strict[0]
+	}
+	if err != nil {
+		return deletion.Receipt{}, fmt.Errorf("not a receipt: %w", err)
+	}
+	return receipt, nil
 }
 
 // CheckReceipt needs nothing but one of the log's public keys. It returns the header of the deletion as the receipt

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/cascade/cascade/service/deletion"
@@ -58,9 +59,24 @@ type Settled struct {
 	Replaces bool
 }
 
+// CheckAfterDone refuses a change that a finished record cannot take. Its audit rows are final, which is what lets a
+// verifier forget it.
+func CheckAfterDone(c deletion.Change) error {
+	approves := c.Action != nil && c.Action.Type == deletion.ActionApprove
+	if approves || c.State != "" || c.Origin != nil || len(c.Items) > 0 || len(c.Results) > 0 {
+		return errors.New("a finished deletion's request, approval, state and results are final")
+	}
+	return nil
+}
+
 // Apply takes the record one step on, and brings places up to date. Places must hold at least those objects of the
 // record that the change names. The summary is counted here, whatever the change says.
 func (r *Record) Apply(c deletion.Change, places Places) (Effects, error) {
+	if r.Deletion.Done {
+		if err := CheckAfterDone(c); err != nil {
+			return Effects{}, err
+		}
+	}
 	var effects Effects
 	add := func(object deletion.ObjectRef, item *deletion.Item) Place {
 		effects.Added = append(effects.Added, Added{Position: r.Objects, Object: object, Item: item})

@@ -44,6 +44,15 @@ func NewSigner(seed []byte) (*Signer, error) {
 // Key returns the public key, in the signed-note format.
 func (s *Signer) Key() string { return s.key }
 
+// CheckKey reports whether text is a public key.
+func CheckKey(text string) error {
+	if _, err := note.NewVerifier(text); err != nil {
+		// The text is not repeated, since it may be a secret key given by mistake.
+		return errors.New("not a public key, which looks like cascade+1a2b3c4d+AbCd…")
+	}
+	return nil
+}
+
 // OriginOf names the log that began with this key. The name outlasts the key.
 func OriginOf(firstKey string) string {
 	sum := sha256.Sum256([]byte(firstKey))

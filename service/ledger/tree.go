@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"golang.org/x/mod/sumdb/tlog"
+
+	"github.com/cascade/cascade/service/deletion"
 )
 
 // Hash is a node of the tree.
@@ -89,7 +91,7 @@ func (read Nodes) ReadHashes(indexes []int64) ([]Hash, error) {
 	hashes := make([]Hash, len(indexes))
 	for i, entry := range entries {
 		if len(nodes[entry]) < (levels[i]+1)*tlog.HashSize {
-			return nil, fmt.Errorf("the hashes of entry %d are missing", entry)
+			return nil, deletion.Errorf(deletion.CodeInternal, "The audit log has lost the hashes of entry %d.", entry)
 		}
 		copy(hashes[i][:], nodes[entry][levels[i]*tlog.HashSize:])
 	}
