@@ -72,9 +72,16 @@ func (l *remoteLog) read(ctx context.Context, take func(deletion.Entry, ledger.E
 			}
 		}
 	}
-	// An entry that makes no sense may only show that an earlier one was changed.
-	wrong, failed := l.prove(ctx)
-	return cmp.Or(wrong, fault, failed, l.Finish())
+	if fault == nil {
+		fault = l.Finish()
+	}
+	if fault == nil {
+		l.unproven = nil
+		return nil
+	}
+	// The fault may only show that an earlier entry was changed, and it stands if the server gives no proof.
+	wrong, _ := l.prove(ctx)
+	return cmp.Or(wrong, fault)
 }
 
 // prove has the server show that the entries so far begin the signed log, and otherwise names the first that does not.
