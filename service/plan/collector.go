@@ -144,13 +144,14 @@ func (e *edge) awaited() bool {
 // findUnblockable applies the collector's guard against cycles. When it is about to delete an object in the foreground
 // and one of that object's dependents is in foreground deletion already, it first makes the object's own references
 // non-blocking. That delete then fails its precondition, and the retry races with the owner, which no longer waits.
+// The collector never forgets a foreground deletion, so any terminating dependent may be one that it remembers.
 func (c *cascade) findUnblockable() {
 	for _, n := range c.nodes {
 		ordered := n.Terminating && n.ownPolicy() == foreground || n.order != nil && c.orderedPolicy(n) == foreground
 		if ordered {
 			n.anchor = n
 		}
-		if ordered || len(n.causes) > 0 && n.ownPolicy() == foreground {
+		if ordered || n.Terminating || len(n.causes) > 0 && n.ownPolicy() == foreground {
 			for _, e := range n.owners {
 				e.owner.unblockable = !e.owner.preempted()
 			}

@@ -2,7 +2,10 @@ package plan
 
 import "github.com/cascade/cascade/service/deletion"
 
-const reclaimDelete = "Delete"
+const (
+	reclaimDelete  = "Delete"
+	reclaimRecycle = "Recycle"
+)
 
 // reclaimedVolume is a claim's volume, if its reclaim policy is Delete. It goes under every policy.
 func reclaimedVolume(s *scene, claim *Object) (effects []effect) {
@@ -27,7 +30,7 @@ func reclaimedVolume(s *scene, claim *Object) (effects []effect) {
 
 // boundVolumes returns the volumes whose claim reference holds this claim's UID, which is all that reclaiming checks.
 func (s *scene) boundVolumes(claim *Object) (volumes []*Object) {
-	for _, volume := range s.usersAs(claim, AsClaim) {
+	for _, volume := range s.usersAs(claim.Key(), AsClaim) {
 		if SpecOf[VolumeSpec](volume).Claim == claim.UID {
 			volumes = append(volumes, volume)
 		}

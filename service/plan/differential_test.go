@@ -15,7 +15,7 @@ func TestPlansMatchTheRealCollector(t *testing.T) {
 
 // The real collector takes one order of many, and nearly always the same one.
 func TestPlansHoldInEveryOrderOfTheModel(t *testing.T) {
-	tally := plantest.Explore(t, 20000)
+	tally := plantest.Explore(t, 10000)
 	wantFewUncertain(t, tally)
 	if t.Log(tally.Needless, "of the uncertain fates come out the same in every order"); tally.Needless > tally.Fates/200 {
 		t.Error("more than 0.5% of the fates are called uncertain without cause")

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -23,7 +24,7 @@ var selfClearing = map[string]schema.GroupKind{
 	"customresourcecleanup.apiextensions.k8s.io": KindCRD,
 	"kubernetes.io/vac-protection":               {Group: "storage.k8s.io", Kind: "VolumeAttributesClass"},
 	"networking.k8s.io/service-cidr-finalizer":   {Group: "networking.k8s.io", Kind: "ServiceCIDR"},
-	"resource.kubernetes.io/delete-protection":   {Group: "resource.k8s.io", Kind: "ResourceClaim"},
+	"resource.kubernetes.io/delete-protection":   KindResourceClaim,
 }
 
 // Holds returns what by itself keeps an object once it is terminating: foreign finalizers, the kubelet of a bound pod,
@@ -45,7 +46,7 @@ func (s *scene) holds(o *Object) (waits []deletion.Wait) {
 		}
 		waits = append(waits, deletion.Wait{Type: deletion.WaitKubelet, Name: pod.Node, Object: &node})
 	case o.is(KindClaim) && o.HasFinalizer(claimProtection):
-		for _, user := range s.usersAs(o, AsVolume) {
+		for _, user := range s.usersAs(o.Key(), AsVolume) {
 			if SpecOf[PodSpec](user).Node != "" {
 				waits = append(waits, waitOn(deletion.WaitClaimUser, user))
 			}
@@ -74,13 +75,16 @@ func (s *scene) apiServices() []*Object {
 // expectedHolds are the holds that the node will meet in this deletion.
 func (c *cascade) expectedHolds(n *node) []deletion.Wait {
 	holds := slices.DeleteFunc(c.holds(n.Object), func(hold deletion.Wait) bool {
-		if hold.Type != deletion.WaitKubelet {
-			return false
+		switch hold.Type {
+		case deletion.WaitKubelet:
+			return !c.awaitsKubelet(n)
+		case deletion.WaitClaimUser:
+			// A pod lets go of its own ephemeral claim once it has stopped, though in the foreground it outlives it.
+			pod := c.byUID[hold.Object.UID]
+			return n.order == nil && pod != nil && pod.is(KindPod) && pod.controls(n.Object) &&
+				strings.HasPrefix(n.Name, pod.Name+"-") && !c.awaitsKubelet(pod)
 		}
-		grace := c.in.Request.GracePeriodSeconds
-		forced := grace != nil && *grace == 0 && n.order != nil && n.order.sweptAs == "" && !n.Terminating
-		node := c.Find(KeyOf(*hold.Object))
-		return forced || node != nil && SpecOf[NodeSpec](node).Ready
+		return false
 	})
 	if n.is(KindNamespace) {
 		// A namespace that holds an extension server takes it down, and then cannot list that server's kinds.
@@ -91,4 +95,15 @@ func (c *cascade) expectedHolds(n *node) []deletion.Wait {
 		}
 	}
 	return holds
+}
+
+// awaitsKubelet reports whether a pod's end has to be confirmed by a kubelet that does not report.
+func (c *cascade) awaitsKubelet(n *node) bool {
+	pod, grace := SpecOf[PodSpec](n.Object), c.in.Request.GracePeriodSeconds
+	forced := grace != nil && *grace == 0 && n.order != nil && n.order.sweptAs == "" && !n.Terminating
+	if forced || pod.Finished || pod.NoGrace {
+		return false
+	}
+	node := c.Find(Key{Kind: KindNode, Name: pod.Node})
+	return node == nil || !SpecOf[NodeSpec](node).Ready
 }

@@ -44,10 +44,19 @@ var (
 	KindAPIService         = schema.GroupKind{Group: "apiregistration.k8s.io", Kind: "APIService"}
 	KindCRD                = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
 
+	KindFlowSchema            = schema.GroupKind{Group: "flowcontrol.apiserver.k8s.io", Kind: "FlowSchema"}
+	KindPriorityLevel         = schema.GroupKind{Group: "flowcontrol.apiserver.k8s.io", Kind: "PriorityLevelConfiguration"}
+	KindResourceClaim         = schema.GroupKind{Group: "resource.k8s.io", Kind: "ResourceClaim"}
+	KindResourceClaimTemplate = schema.GroupKind{Group: "resource.k8s.io", Kind: "ResourceClaimTemplate"}
+
 	KindArgoApplication   = schema.GroupKind{Group: "argoproj.io", Kind: "Application"}
 	KindFluxHelmRelease   = schema.GroupKind{Group: "helm.toolkit.fluxcd.io", Kind: "HelmRelease"}
 	KindFluxKustomization = schema.GroupKind{Group: "kustomize.toolkit.fluxcd.io", Kind: "Kustomization"}
 )
+
+// KindClaimSeries is no kind of object. Its keys join a StatefulSet's claim template, as <template>-<set>, with the
+// claims that are named <template>-<set>-<ordinal>.
+var KindClaimSeries = schema.GroupKind{Kind: "claim series"}
 
 func (o *Object) is(kind schema.GroupKind) bool {
 	return o.Resource.Kind == kind.Kind && o.Resource.Group == kind.Group

@@ -11,7 +11,7 @@ var lostBackends = leftoverRule{
 		if !service.is(KindService) {
 			return nil
 		}
-		for _, caller := range s.usersAs(service, backendUsages...) {
+		for _, caller := range s.usersAs(service.Key(), backendUsages...) {
 			if backendWanted(s, caller) == "" {
 				left = append(left, leftover{caller, "It sends its requests to " + service.String() + ", which is deleted, and has no other backend."})
 			}

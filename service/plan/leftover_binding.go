@@ -10,7 +10,7 @@ var staleBindings = leftoverRule{
 		if !account.is(KindServiceAccount) {
 			return nil
 		}
-		for _, binding := range s.usersAs(account, AsSubject) {
+		for _, binding := range s.usersAs(account.Key(), AsSubject) {
 			if !s.stays(binding) {
 				continue
 			}

@@ -14,7 +14,7 @@ var released = leftoverRule{
 		if _, isWorkload := going.Spec.(*WorkloadSpec); !isWorkload {
 			return nil
 		}
-		for _, o := range s.usersAs(going, AsMaker) {
+		for _, o := range s.usersAs(going.Key(), AsMaker) {
 			if len(o.Owners) == 0 {
 				left = append(left, leftover{o, "It has no owner, yet " + going.String() + " made it: " + makersMarks(o) + "."})
 			}

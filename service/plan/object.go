@@ -59,6 +59,10 @@ const (
 	AsGatekeeper Usage = "the backend of a webhook that fails closed"
 	AsAPIServer  Usage = "its API server"
 	AsConverter  Usage = "its conversion webhook"
+	AsGroup      Usage = "the registration of its API"
+	// AsTemplate and AsMember are the two ends of a KindClaimSeries.
+	AsTemplate Usage = "a claim template"
+	AsMember   Usage = "its series"
 	// AsMaker is evidence rather than a reference: the object has no controller, yet bears that one's marks.
 	AsMaker Usage = "its maker"
 )

@@ -53,10 +53,9 @@ func (s *scene) unreadKind(kind schema.GroupKind) bool {
 	})
 }
 
-// usersAs returns, in order, the objects that use this one in one of these ways.
-func (s *scene) usersAs(o *Object, usages ...Usage) []*Object {
+// usersAs returns, in order, the objects that use a key in one of these ways.
+func (s *scene) usersAs(key Key, usages ...Usage) []*Object {
 	var found []*Object
-	key := o.Key()
 	for _, user := range s.Users(key) {
 		if slices.ContainsFunc(user.Uses, func(use Use) bool { return use.Key == key && slices.Contains(usages, use.As) }) {
 			found = append(found, user)

@@ -36,13 +36,10 @@ type WorkloadSpec struct {
 	Idle bool
 	// Selector is nil for a CronJob.
 	Selector labels.Selector
-	// ClaimTemplates are the names of a StatefulSet's volume claim templates.
-	ClaimTemplates []string
 }
 
 // ClaimSpec describes a PersistentVolumeClaim.
 type ClaimSpec struct {
-	Volume string
 	// ByController is set when its managed fields show that the controller manager created it.
 	ByController bool
 }
@@ -86,8 +83,6 @@ type BindingSpec struct {
 // CRDSpec describes a CustomResourceDefinition.
 type CRDSpec struct {
 	Defines schema.GroupKind
-	// Versions are those that it serves.
-	Versions []string
 }
 
 // APIServiceSpec describes an APIService.
@@ -110,6 +105,12 @@ type AdmissionRule struct {
 	Namespaces, Objects labels.Selector
 }
 
+// FlowControlSpec describes a FlowSchema or a PriorityLevelConfiguration.
+type FlowControlSpec struct {
+	// BuiltIn is set when the API server maintains it.
+	BuiltIn bool
+}
+
 // KustomizationSpec describes a Flux Kustomization.
 type KustomizationSpec struct {
 	// Prunes is set when deleting it deletes what it applied.
@@ -127,4 +128,5 @@ func (*BindingSpec) spec()       {}
 func (*CRDSpec) spec()           {}
 func (*APIServiceSpec) spec()    {}
 func (*AdmissionSpec) spec()     {}
+func (*FlowControlSpec) spec()   {}
 func (*KustomizationSpec) spec() {}

@@ -13,46 +13,46 @@ func waitOn(waitType deletion.WaitType, o *Object) deletion.Wait {
 	return deletion.Wait{Type: waitType, Name: o.Name, Object: new(o.Ref())}
 }
 
-// listWaits says of each item that stays while holds last what keeps it.
+// listWaits says of each item that may stay while holds last what keeps it. Where a race decides how far its deletion
+// gets, that is what it waits on either way.
 func (c *cascade) listWaits() {
 	var stuck *node
 	for _, n := range c.deleted {
-		if n.at[mayWhileHeld].gone {
+		may, must := &n.at[mayWhileHeld], &n.at[mustWhileHeld]
+		if must.gone {
 			continue
 		}
-		if stuck == nil && (n.order == nil || !n.order.last) {
+		if stuck == nil && !may.gone && (n.order == nil || !n.order.last) {
 			stuck = n
 		}
-		if n.at[mayWhileHeld].started {
-			n.item.WaitsOn = slices.Concat(n.unmetNeeds(true), n.blockingDependents())
-			if !n.at[mustWhileHeld].started { // A race decides whether it gets that far.
-				n.item.WaitsOn = slices.Concat(n.awaitedOwners(nil), n.item.WaitsOn)
-			}
-		} else {
-			n.item.WaitsOn = slices.Concat(n.awaitedCauses(), n.unmetNeeds(false))
+		if !must.started {
+			n.item.WaitsOn = n.awaitedOwners(n.awaitedCauses())
 		}
+		n.item.WaitsOn = slices.Concat(n.item.WaitsOn, n.unmetNeeds(), n.blockingDependents())
 	}
 	for _, n := range c.deleted {
-		sooner := n.Terminating || slices.ContainsFunc(n.causes, func(link *cause) bool { return link.fires(mayWhileHeld) })
-		if stuck != nil && n.order != nil && n.order.last && !sooner {
+		if stuck == nil || n.order == nil || !n.order.last || n.Terminating {
+			continue
+		}
+		if sooner := slices.ContainsFunc(n.causes, func(link *cause) bool { return link.fires(mayWhileHeld) }); !sooner {
 			n.item.WaitsOn = append(n.item.WaitsOn, waitOn(deletion.WaitDependent, stuck.Object))
 		}
 	}
 }
 
 // unmetNeeds are its holds and, once it is terminating, the content that stays in it.
-func (n *node) unmetNeeds(terminating bool) []deletion.Wait {
+func (n *node) unmetNeeds() []deletion.Wait {
 	var waits []deletion.Wait
-	objects := 0
+	may, objects := &n.at[mayWhileHeld], 0
 	for i, need := range n.needs {
 		switch {
-		case need.met(mayWhileHeld):
+		case need.met(mustWhileHeld):
 		case need.on == nil && need.wait.Object == nil:
 			waits = append(waits, need.wait)
 		case objects == maxWaits:
 		case need.wait.Type != deletion.WaitDependent:
 			waits, objects = append(waits, need.wait), objects+1
-		case terminating && (int32(i) < n.firstNeeds || n.at[mayWhileHeld].emptied):
+		case may.started && (int32(i) < n.firstNeeds || may.emptied):
 			waits, objects = append(waits, waitOn(deletion.WaitDependent, need.on.Object)), objects+1
 		}
 	}
@@ -60,33 +60,35 @@ func (n *node) unmetNeeds(terminating bool) []deletion.Wait {
 }
 
 func (n *node) blockingDependents() (waits []deletion.Wait) {
-	s := &n.at[mayWhileHeld]
+	possible := n.at[mayWhileHeld].policies
 	for _, e := range n.dependents {
-		inForeground := s.policies.has(foreground) && !s.drained && !e.cleared(mayWhileHeld)
-		if len(waits) < maxWaits && (inForeground || s.policies.has(orphan) && e.dependent.denied) {
+		inForeground := possible.has(foreground) && !n.at[mustWhileHeld].drained && !e.cleared(mustWhileHeld)
+		if len(waits) < maxWaits && (inForeground || possible.has(orphan) && e.dependent.denied) {
 			waits = append(waits, waitOn(deletion.WaitDependent, e.dependent.Object))
 		}
 	}
 	return waits
 }
 
-// awaitedCauses are what must happen before anything sends it a DELETE.
+// awaitedCauses are what must happen before a controller other than the collector sends it a DELETE.
 func (n *node) awaitedCauses() (waits []deletion.Wait) {
 	if n.denied {
 		waits = append(waits, deletion.Wait{Type: deletion.WaitAdmission})
 	}
 	for _, link := range n.causes {
-		switch from := &link.from.at[mayWhileHeld]; {
-		case len(waits) == maxWaits || !link.fires(mayFinally) || link.fires(mayWhileHeld):
+		switch from := &link.from.at[mustWhileHeld]; {
+		case len(waits) == maxWaits || !link.fires(mayFinally) || link.fires(mustWhileHeld):
 		case link.timing == laterContent && from.started && !from.emptied:
 			waits = append(waits, waitOn(deletion.WaitDependent, link.from.needs[from.needsMet].on.Object))
 		case link.stalled != nil && (from.gone || from.started && link.timing != afterwards):
 			waits = append(waits, *link.stalled)
 		case !from.gone:
 			waits = append(waits, waitOn(deletion.WaitOwner, link.from.Object))
+		default:
+			waits = append(waits, waitOn(deletion.WaitOwner, link.lastingPeer().Object))
 		}
 	}
-	return n.awaitedOwners(waits)
+	return waits
 }
 
 // awaitedOwners adds the owners that may stay solid while holds last.
@@ -101,4 +103,9 @@ func (n *node) awaitedOwners(waits []deletion.Wait) []deletion.Wait {
 		}
 	}
 	return waits
+}
+
+// lastingPeer is one that keeps the effect from setting in while holds last.
+func (link *cause) lastingPeer() *node {
+	return link.peers[slices.IndexFunc(link.peers, func(peer *node) bool { return !peer.at[mustWhileHeld].gone })]
 }

@@ -8,7 +8,7 @@ func breaksCluster(c *cascade) (warnings []deletion.Warning) {
 		if !service.is(KindService) {
 			continue
 		}
-		for _, caller := range c.usersAs(service.Object, AsGatekeeper, AsAPIServer) {
+		for _, caller := range c.usersAs(service.Key(), AsGatekeeper, AsAPIServer) {
 			if !c.stays(caller) {
 				continue
 			}

@@ -9,13 +9,12 @@ import (
 // dataLoss warns of storage that is erased, and of custom resources that go only because their CRD does.
 func dataLoss(c *cascade) (warnings []deletion.Warning) {
 	for _, n := range c.listed {
-		if volume := SpecOf[VolumeSpec](n.Object); volume.ReclaimPolicy == reclaimDelete {
+		if policy := SpecOf[VolumeSpec](n.Object).ReclaimPolicy; policy == reclaimDelete || policy == reclaimRecycle {
+			erased := " and has the reclaim policy " + policy + ", so its data is to be erased."
 			if claim := c.boundClaim(n.Object); claim != nil && c.going(claim.UID) {
-				message := n.String() + " loses " + claim.String() + " and has the reclaim policy Delete, so its data is to be erased."
-				warnings = append(warnings, danger(deletion.WarnDataLoss, message, n.Object, claim))
-			} else if n.goes() {
-				message := n.String() + " is deleted and has the reclaim policy Delete, so its data is to be erased."
-				warnings = append(warnings, danger(deletion.WarnDataLoss, message, n.Object))
+				warnings = append(warnings, danger(deletion.WarnDataLoss, n.String()+" loses "+claim.String()+erased, n.Object, claim))
+			} else if n.goes() && policy == reclaimDelete {
+				warnings = append(warnings, danger(deletion.WarnDataLoss, n.String()+" is deleted"+erased, n.Object))
 			}
 		}
 		if !n.is(KindCRD) || !n.goes() {

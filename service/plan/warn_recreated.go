@@ -29,7 +29,7 @@ func willBeRecreated(c *cascade) (warnings []deletion.Warning) {
 		warnings = append(warnings, warning(deletion.WarnWillBeRecreated, message, append(made[:min(len(made), maxObjectsPerWarning-1)], top)...))
 	}
 	if len(builtIn) > 0 {
-		message := "The control plane will make " + names(builtIn) + " again, for as long as the namespace exists."
+		message := "The control plane will make " + names(builtIn) + " again."
 		warnings = append(warnings, warning(deletion.WarnWillBeRecreated, message, builtIn...))
 	}
 	return warnings
@@ -92,5 +92,7 @@ func (s *scene) topController(o *Object) *Object {
 func keptByControlPlane(o *Object) bool {
 	return o.is(KindServiceAccount) && o.Name == defaultAccount ||
 		o.is(KindConfigMap) && o.Name == "kube-root-ca.crt" ||
-		o.is(KindService) && o.Namespace == "default" && o.Name == "kubernetes"
+		o.is(KindService) && o.Namespace == "default" && o.Name == "kubernetes" ||
+		o.is(KindNamespace) && o.Name == "kube-node-lease" ||
+		SpecOf[FlowControlSpec](o).BuiltIn
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	flowcontrolv1 "k8s.io/api/flowcontrol/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/cascade/cascade/service/plan"
 )
@@ -13,6 +15,11 @@ func node(o *plan.Object, n *corev1.Node) {
 	o.Spec = &plan.NodeSpec{Ready: slices.ContainsFunc(n.Status.Conditions, func(c corev1.NodeCondition) bool {
 		return c.Type == corev1.NodeReady && c.Status != corev1.ConditionUnknown
 	})}
+}
+
+func flowControl(o *plan.Object, meta metav1.Object) {
+	_, builtIn := meta.GetAnnotations()[flowcontrolv1.AutoUpdateAnnotationKey]
+	o.Spec = &plan.FlowControlSpec{BuiltIn: builtIn}
 }
 
 func namespace(o *plan.Object, n *corev1.Namespace) {

@@ -14,7 +14,7 @@ func definition(o *plan.Object, u *unstructured.Unstructured) {
 	for _, entry := range versions {
 		version, _ := entry.(map[string]any)
 		if name, _ := version["name"].(string); version["served"] == true {
-			spec.Versions = append(spec.Versions, name)
+			use(o, plan.KindAPIService, "", name+"."+spec.Defines.Group, plan.AsGroup)
 		}
 	}
 	o.Spec = spec

@@ -13,6 +13,7 @@ import (
 
 const (
 	asEnvironment plan.Usage = "a source of environment variables"
+	asDevice      plan.Usage = "a request for devices"
 	asPullSecret  plan.Usage = "an image pull secret"
 )
 
@@ -66,6 +67,10 @@ func podReferences(o *plan.Object, spec *corev1.PodSpec) {
 	for _, secret := range spec.ImagePullSecrets {
 		use(o, plan.KindSecret, o.Namespace, secret.Name, asPullSecret)
 	}
+	for _, device := range spec.ResourceClaims {
+		use(o, plan.KindResourceClaim, o.Namespace, orEmpty(device.ResourceClaimName), asDevice)
+		use(o, plan.KindResourceClaimTemplate, o.Namespace, orEmpty(device.ResourceClaimTemplateName), asDevice)
+	}
 	for i := range spec.Volumes {
 		volumeReferences(o, &spec.Volumes[i].VolumeSource)
 	}
@@ -85,8 +90,8 @@ func volumeReferences(o *plan.Object, v *corev1.VolumeSource) {
 		use(o, plan.KindConfigMap, o.Namespace, v.ConfigMap.Name, plan.AsVolume)
 	case v.PersistentVolumeClaim != nil:
 		use(o, plan.KindClaim, o.Namespace, v.PersistentVolumeClaim.ClaimName, plan.AsVolume)
-	case v.CSI != nil && v.CSI.NodePublishSecretRef != nil:
-		use(o, plan.KindSecret, o.Namespace, v.CSI.NodePublishSecretRef.Name, "a volume's credentials")
+	case v.Ephemeral != nil && v.Ephemeral.VolumeClaimTemplate != nil:
+		use(o, plan.KindStorageClass, "", orEmpty(v.Ephemeral.VolumeClaimTemplate.Spec.StorageClassName), asStorageClass)
 	case v.Projected != nil:
 		for _, source := range v.Projected.Sources {
 			if source.Secret != nil {
@@ -97,6 +102,24 @@ func volumeReferences(o *plan.Object, v *corev1.VolumeSource) {
 			}
 		}
 	}
+	if secret := credentials(v); secret != nil {
+		use(o, plan.KindSecret, o.Namespace, secret.Name, "a volume's credentials")
+	}
+}
+
+// credentials returns the Secret with which a volume is mounted, for the drivers that Kubernetes still has.
+func credentials(v *corev1.VolumeSource) *corev1.LocalObjectReference {
+	switch {
+	case v.CSI != nil:
+		return v.CSI.NodePublishSecretRef
+	case v.ISCSI != nil:
+		return v.ISCSI.SecretRef
+	case v.FlexVolume != nil:
+		return v.FlexVolume.SecretRef
+	case v.AzureFile != nil:
+		return &corev1.LocalObjectReference{Name: v.AzureFile.SecretName}
+	}
+	return nil
 }
 
 func environmentReferences(o *plan.Object, variables []corev1.EnvVar, sources []corev1.EnvFromSource) {

@@ -1,6 +1,7 @@
 package reduce
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,10 +19,21 @@ func claim(o *plan.Object, c *corev1.PersistentVolumeClaim) {
 		return entry.Manager == "kube-controller-manager" && entry.Subresource == "" &&
 			entry.FieldsV1 != nil && strings.Contains(entry.FieldsV1.GetRawString(), `"f:accessModes"`)
 	})
-	o.Spec = &plan.ClaimSpec{Volume: c.Spec.VolumeName, ByController: byController}
+	o.Spec = &plan.ClaimSpec{ByController: byController}
+	use(o, plan.KindClaimSeries, o.Namespace, series(c.Name), plan.AsMember)
 	use(o, plan.KindVolume, "", c.Spec.VolumeName, "its volume")
 	use(o, plan.KindStorageClass, "", orEmpty(c.Spec.StorageClassName), asStorageClass)
 }
+
+// series is <template>-<set> for a claim named <template>-<set>-<ordinal>, and otherwise "".
+func series(claim string) string {
+	if parts := numberedClaim.FindStringSubmatch(claim); parts != nil {
+		return parts[1]
+	}
+	return ""
+}
+
+var numberedClaim = regexp.MustCompile(`^(.+-.+)-(?:0|[1-9][0-9]*)$`)
 
 func volume(o *plan.Object, v *corev1.PersistentVolume) {
 	spec := &plan.VolumeSpec{Handle: handle(&v.Spec.PersistentVolumeSource), ReclaimPolicy: intern(string(v.Spec.PersistentVolumeReclaimPolicy))}

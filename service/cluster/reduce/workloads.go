@@ -32,12 +32,12 @@ func replicaSet(o *plan.Object, r *appsv1.ReplicaSet) {
 }
 
 func statefulSet(o *plan.Object, s *appsv1.StatefulSet) {
-	spec := &plan.WorkloadSpec{Idle: isZero(s.Spec.Replicas), Selector: selector(s.Spec.Selector)}
+	o.Spec = &plan.WorkloadSpec{Idle: isZero(s.Spec.Replicas), Selector: selector(s.Spec.Selector)}
 	for _, template := range s.Spec.VolumeClaimTemplates {
-		spec.ClaimTemplates = append(spec.ClaimTemplates, intern(template.Name))
+		use(o, plan.KindClaimSeries, o.Namespace, template.Name+"-"+s.Name, plan.AsTemplate)
 		use(o, plan.KindStorageClass, "", orEmpty(template.Spec.StorageClassName), asStorageClass)
 	}
-	o.Spec = spec
+	use(o, plan.KindService, o.Namespace, s.Spec.ServiceName, "the source of its pods' DNS names")
 	podReferences(o, &s.Spec.Template.Spec)
 }
 

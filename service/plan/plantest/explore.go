@@ -20,7 +20,7 @@ func Explore(t testing.TB, graphs int) (tally Tally) {
 		made, err := plan.Make(trial.View, trial.Input)
 		check(t, err)
 		faults := in.take(made, &tally)
-		held := ends([]moment{{in.before, in.targets}}, in.send)
+		held := ends([]moment{{in.before.remembered(false), in.targets}, {in.before.remembered(true), in.targets}}, in.send)
 		for _, end := range held {
 			faults = append(faults, in.judge(end.state, false)...)
 		}
@@ -52,6 +52,14 @@ func (g graph) setUp() state {
 	for before := (state{}); s != before; {
 		before = s
 		before.steps(func(next state) { s = next })
+	}
+	return s
+}
+
+// remembered fills in what the API does not show: whether the terminating objects began in the foreground.
+func (s state) remembered(all bool) state {
+	for i, o := range s {
+		s[i].waited = o.terminating && (all || o.finalizer == foreground)
 	}
 	return s
 }

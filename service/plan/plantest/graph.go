@@ -53,6 +53,8 @@ type object struct {
 	owners, blocks, flawed set
 	// dangling is a reference to an owner that never existed, and alien one to a kind that does not.
 	dangling, alien bool
+	// waited is the collector's memory that it once was in foreground deletion. The API does not show it.
+	waited bool
 	// drowsy is set if it began with a flawed reference. Nothing makes the collector look again when that is cut.
 	drowsy bool
 }
@@ -121,7 +123,7 @@ func generate(seed uint64) graph {
 			o.dangling, o.alien = chance(4), random.IntN(150) == 0
 		}
 		if chance(4) {
-			g.doomed, o.held = g.doomed|only(i), true
+			g.doomed, o.held, o.finalizer = g.doomed|only(i), true, policy(random.IntN(len(policyNames)))
 		}
 	}
 	for chance(20) {

@@ -46,7 +46,7 @@ func (s state) attempt(i int, dependents set) state {
 		return s
 	case o.owners&waiting == 0 || dependents == 0:
 		return s.deleted(i, o.finalizer)
-	case dependents&waiting != 0 && o.blocks != 0:
+	case o.blocks != 0 && dependents&s.those(func(other object) bool { return other.waited }) != 0:
 		o.blocks = 0 // Its guard against cycles.
 		return s
 	}
@@ -89,7 +89,7 @@ func (s state) below(objects set) set {
 // deleted is the API server's answer to a DELETE.
 func (s state) deleted(i int, p policy) state {
 	if s[i].exists {
-		s[i].terminating, s[i].finalizer = true, p
+		s[i].terminating, s[i].finalizer, s[i].waited = true, p, p == foreground
 	}
 	return s.reaped()
 }
