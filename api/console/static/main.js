@@ -30,7 +30,8 @@ function pageAt(path) {
   if (id) return (visit) => (restoring ? restorePage : deletionPage)(id, visit);
   const section = sections.find((each) => each.path === path);
   if (!section) return () => [heading("No such page"), empty("Choose one from the bar above.")];
-  if (!mayOpen(section)) return () => [heading(section.label), empty(`This page is for ${section.role}s, and ${session.caller.user} is not one.`)];
+  if (!mayOpen(section))
+    return () => [heading(section.label), empty(`This page is for ${section.role}s, and ${session.caller.user} is not one.`)];
   return section.page;
 }
 

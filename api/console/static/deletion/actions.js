@@ -15,10 +15,17 @@ const reasonIn = (values) => ({ reason: values.get("reason") ?? "" });
 function consequences({ plan, cluster }) {
   const orphans = plan.summary.orphan > 0 && `, and releases ${number(plan.summary.orphan)} from their owners`;
   const ticks = [...Map.groupBy(dangersOf(plan), (danger) => danger.code)].map(([code, [first, ...rest]]) => {
-    const label = [h("strong", {}, `I accept this danger: ${words(code).toLowerCase()}. `), first.message, rest.length > 0 && ` The plan shows ${number(rest.length)} more like it.`];
+    const label = [
+      h("strong", {}, `I accept this danger: ${words(code).toLowerCase()}. `),
+      first.message,
+      rest.length > 0 && ` The plan shows ${number(rest.length)} more like it.`,
+    ];
     return h("div", { class: "notice bad" }, choice("checkbox", code, label, { required: true }));
   });
-  return [h("p", {}, `This deletes ${count(plan.summary.delete, "object")} in the cluster `, h("strong", {}, cluster), orphans, "."), ticks];
+  return [
+    h("p", {}, `This deletes ${count(plan.summary.delete, "object")} in the cluster `, h("strong", {}, cluster), orphans, "."),
+    ticks,
+  ];
 }
 
 function execute(record, act) {
@@ -29,7 +36,7 @@ function execute(record, act) {
       approvalRequired && h("p", {}, "Nothing is deleted until an approver agrees."),
       consequences(record),
       reasonField(record.request.reason ? "Add to the reason" : "Reason"),
-      field("Add labels", textarea("labels", { rows: 1 }), "One key=value on each line."),
+      field("Add labels", textarea("labels"), "One key=value on each line."),
     ],
     confirm: approvalRequired ? "Ask for approval" : `Delete ${count(summary.delete, "object")}`,
     act: (values) => act("execute", { ...reasonIn(values), labels: parseLabels(values.get("labels") ?? "") }),
@@ -56,7 +63,9 @@ function reject(record, act) {
 }
 
 function cancel(record, act) {
-  const effect = record.startedAt ? "Cascade deletes nothing more. What the cluster has begun cannot be taken back, and is watched until it settles." : "Nothing has been deleted.";
+  const effect = record.startedAt
+    ? "Cascade deletes nothing more. What the cluster has begun cannot be taken back, and is watched until it settles."
+    : "Nothing has been deleted.";
   ask({
     title: "Cancel this deletion?",
     content: [h("p", {}, effect), reasonField()],
@@ -70,7 +79,10 @@ async function replay(record) {
   const cluster = clusterField((await api.get("clusters")).items);
   ask({
     title: "Replay this request",
-    content: [h("p", {}, "This makes a new preview of the same request, with your rights. Sweeps and approvals do not carry over."), cluster],
+    content: [
+      h("p", {}, "This makes a new preview of the same request, with your rights. Sweeps and approvals do not carry over."),
+      cluster,
+    ],
     confirm: "Preview again",
     tone: "primary",
     act: async (values) => openDeletion(await api.post(`deletions/${record.id}/replay`, Object.fromEntries(values))),
@@ -100,7 +112,7 @@ export function actionButtons(record, { act, refresh, errors }) {
   const button = (label, open, tone) => h("button", { class: tone, onclick: () => open(record, act) }, label);
   return [
     state === "Planned" && own && runnable && button("Execute…", execute, "danger"),
-    decides && [button("Approve…", approve, "danger"), button("Reject…", reject)],
+    decides && [button("Approve…", approve, "primary"), button("Reject…", reject)],
     state !== "Planned" && !done && own && !isCancelled(record) && button("Cancel…", cancel),
     (own || auditor) && [
       restorable && h("a", { class: "button", href: `${deletionLink(id)}/restore` }, "Restore…"),

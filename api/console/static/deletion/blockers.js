@@ -30,7 +30,11 @@ function unblockButton(blocker, act) {
   const onclick = () =>
     ask({
       title: `${remedy.label}?`,
-      content: [h("p", {}, reference(blocker.object)), h("p", {}, remedy.risk), field("Reason", textarea("reason", { required: true }), "Required, and kept in the record for good.")],
+      content: [
+        h("p", {}, reference(blocker.object)),
+        h("p", {}, remedy.risk),
+        field("Reason", textarea("reason", { required: true }), "Required, and kept in the record for good."),
+      ],
       confirm: remedy.label,
       act: (values) => act("unblock", { uid: blocker.object.uid, reason: values.get("reason") ?? "", ...remedy.body }),
     });
@@ -46,7 +50,13 @@ export function blockersSection(blockers, act) {
       h(
         "div",
         {},
-        h("p", { class: "row" }, reference(blocker.object), h("span", { class: "tag warn" }, words(blocker.type)), blocker.name && h("code", {}, blocker.name)),
+        h(
+          "p",
+          { class: "row" },
+          reference(blocker.object),
+          h("span", { class: "tag warn" }, words(blocker.type)),
+          blocker.name && h("code", {}, blocker.name),
+        ),
         h("p", { class: "quiet" }, blocker.message),
       ),
       act && unblockButton(blocker, act),

@@ -30,8 +30,17 @@ function explorer(plan, items, results) {
   const dangers = new Map(dangersOf(plan).flatMap(({ code, objects }) => objects.filter(({ uid }) => uid).map(({ uid }) => [uid, code])));
   const whole = buildTree(items, dangers);
   const details = h("div", { class: "details", role: "group", "aria-label": "Selected object" });
-  const view = treeView("Plan", (node) => drawRow(node, dangers, results), (node) => fill(details, drawDetails(node, results)));
-  const text = input("find", { type: "search", placeholder: "Find by kind or name", "aria-label": "Find by kind or name", oninput: filter });
+  const view = treeView(
+    "Plan",
+    (node) => drawRow(node, dangers, results),
+    (node) => fill(details, drawDetails(node, results)),
+  );
+  const text = input("find", {
+    type: "search",
+    placeholder: "Find by kind or name",
+    "aria-label": "Find by kind or name",
+    oninput: filter,
+  });
   let only = null;
 
   function filter() {
@@ -72,7 +81,9 @@ function otherResults(others) {
     ["Object", (result) => reference(result.object)],
     ["Message", (result) => result.status.message],
   ];
-  return others.length > 0 && section("Results outside the plan", table({ label: "Results outside the plan", columns, pages: pagesOf(others) }));
+  return (
+    others.length > 0 && section("Results outside the plan", table({ label: "Results outside the plan", columns, pages: pagesOf(others) }))
+  );
 }
 
 // planView loads the whole plan. Call its update whenever the record or the results have changed.

@@ -15,7 +15,10 @@ export function sweepSection(record, items) {
   const choices = [...Map.groupBy(leftovers, (item) => item.sweptAs ?? item.reason)].map(([reason, some]) => {
     const sweepable = settings.sweepable.includes(reason);
     const kinds = [...new Set(some.map((item) => item.object.kind))].join(", ");
-    const label = [words(reason), h("span", { class: "quiet" }, ` · ${count(some.length, "object")}: ${kinds}`, !sweepable && " · kept on purpose, so never swept")];
+    const label = [
+      words(reason),
+      h("span", { class: "quiet" }, ` · ${count(some.length, "object")}: ${kinds}`, !sweepable && " · kept on purpose, so never swept"),
+    ];
     return choice("checkbox", "sweep", label, { value: reason, disabled: !sweepable, checked: record.request.sweep?.includes(reason) });
   });
   const content = [h("p", {}, "These belong to what goes, and nothing will collect them. A sweep deletes them too."), choices];

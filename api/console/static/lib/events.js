@@ -38,7 +38,7 @@ async function* batches(response) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   const events = [];
   let rest = "";
-  for (let chunk; !(chunk = await reader.read()).done; ) {
+  for (let chunk; !(chunk = await reader.read()).done;) {
     const lines = chunk.value.split("\n");
     lines[0] = rest + lines[0];
     rest = lines.pop();

@@ -4,7 +4,11 @@ import { settings } from "./settings.js";
 const key = "cascade.login";
 const home = location.origin + location.pathname;
 
-const base64url = (bytes) => btoa(String.fromCharCode(...bytes)).replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
+const base64url = (bytes) =>
+  btoa(String.fromCharCode(...bytes))
+    .replaceAll("+", "-")
+    .replaceAll("/", "_")
+    .replaceAll("=", "");
 const random = () => base64url(crypto.getRandomValues(new Uint8Array(32)));
 const claimsOf = (token) => JSON.parse(atob(token.split(".")[1].replaceAll("-", "+").replaceAll("_", "/")));
 
@@ -60,4 +64,5 @@ export async function finishLogin() {
   return grant.id_token;
 }
 
-const refusal = (answer) => new Error(`The provider did not sign you in: ${answer.error_description ?? answer.error ?? "it sent no ID token"}`);
+const refusal = (answer) =>
+  new Error(`The provider did not sign you in: ${answer.error_description ?? answer.error ?? "it sent no ID token"}`);

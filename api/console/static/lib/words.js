@@ -3,7 +3,14 @@
 export const number = (n) => n.toLocaleString("en");
 export const count = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
 
-const irregular = { InstanceOfCRD: "Instance of CRD", HelmCRD: "Helm CRD", APIService: "APIService", InHelmRelease: "In Helm release", StatefulSetClaim: "StatefulSet claim", UIDMismatch: "UID mismatch" };
+const irregular = {
+  InstanceOfCRD: "Instance of CRD",
+  HelmCRD: "Helm CRD",
+  APIService: "APIService",
+  InHelmRelease: "In Helm release",
+  StatefulSetClaim: "StatefulSet claim",
+  UIDMismatch: "UID mismatch",
+};
 
 // words turns a term such as AwaitingApproval into "Awaiting approval". Later releases may add terms.
 export function words(term) {

@@ -19,10 +19,25 @@ export function approvalsPage({ signal }) {
       queue,
       table({
         label: "Awaiting approval",
-        columns: [column.target, column.size, column.requester, column.cluster, ["Why it needs approval", why], ["Lapses", (record) => time(record.plan.expiresAt)]],
+        columns: [
+          column.target,
+          column.size,
+          column.requester,
+          column.cluster,
+          ["Why it needs approval", why],
+          ["Lapses", (record) => time(record.plan.expiresAt)],
+        ],
         pages: api.pages("deletions", [["state", "AwaitingApproval"]], signal),
         none: "Nothing is waiting for approval.",
       }),
     );
-  return [h("div", { class: "masthead" }, heading("Approvals", "Open a deletion to read its plan and decide."), h("button", { onclick: load }, "Refresh")), load()];
+  return [
+    h(
+      "div",
+      { class: "masthead" },
+      heading("Approvals", "Open a deletion to read its plan and decide."),
+      h("button", { onclick: load }, "Refresh"),
+    ),
+    load(),
+  ];
 }

@@ -20,7 +20,10 @@ export function auditPage({ query, signal }) {
     ["Approver", (row) => row.approvedBy && prose(row.approvedBy)],
     ["Cluster", (row) => row.cluster],
     ["When", (row) => time(row.at)],
-    ["Proof", (row) => workButton("Receipt", errors, () => downloadReceipt(row.deletionId), { class: "plain", done: "The receipt was saved." })],
+    [
+      "Proof",
+      (row) => workButton("Receipt", errors, () => downloadReceipt(row.deletionId), { class: "plain", done: "The receipt was saved." }),
+    ],
   ];
   const find = (filters) => {
     const exportAs = (format) => {
@@ -28,9 +31,20 @@ export function auditPage({ query, signal }) {
       return workButton(`Export ${format.toUpperCase()}`, errors, save, { done: "The export was saved." });
     };
     return [
-      h("div", { class: "row" }, exportAs("csv"), exportAs("ndjson"), h("span", { class: "quiet" }, "An export holds every row of this search, and is itself recorded.")),
+      h(
+        "div",
+        { class: "row" },
+        exportAs("csv"),
+        exportAs("ndjson"),
+        h("span", { class: "quiet" }, "An export holds every row of this search, and is itself recorded."),
+      ),
       errors,
-      table({ label: "Audit trail", columns, pages: api.pages("audit/objects", filters, signal), none: filters.size ? "No object matches these filters." : "Nothing has been deleted yet." }),
+      table({
+        label: "Audit trail",
+        columns,
+        pages: api.pages("audit/objects", filters, signal),
+        none: filters.size ? "No object matches these filters." : "Nothing has been deleted yet.",
+      }),
     ];
   };
   return [

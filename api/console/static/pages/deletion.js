@@ -3,7 +3,7 @@ import { actionButtons, isCancelled } from "../deletion/actions.js";
 import { blockersSection } from "../deletion/blockers.js";
 import { planView } from "../deletion/plan.js";
 import { newResults } from "../deletion/results.js";
-import { approvalNotice, facts, history, progress, warnings } from "../deletion/summary.js";
+import { approvalNotice, facts, history, missingNotice, progress, warnings } from "../deletion/summary.js";
 import { api } from "../lib/api.js";
 import { announce, fill, h, slot } from "../lib/dom.js";
 import { follow } from "../lib/events.js";
@@ -47,7 +47,7 @@ export async function deletionPage(id, { signal }) {
     parts.approval.update(state, record.plan.approvalRequired, record.plan.approvalReasons);
     if (results.begun) parts.progress.update(record.results.summary, running);
     parts.blockers.update(record.blockers, running && session.requested(record) && !isCancelled(record));
-    parts.history.update(actions);
+    parts.history.update(actions, record.plan.approvalRequired);
     plan.update(record);
     if (state !== "Planned" && !following) {
       following = true;
@@ -97,7 +97,13 @@ export async function deletionPage(id, { signal }) {
     errors,
     parts.facts.element,
     [parts.failure, parts.cancelled, parts.progress, parts.blockers].map((part) => part.element),
-    h("div", { class: "slot close" }, warnings(record.plan.warnings), parts.approval.element),
+    h(
+      "div",
+      { class: "slot close" },
+      warnings(record.plan.warnings),
+      !record.done && missingNotice(record.plan.missing),
+      parts.approval.element,
+    ),
     plan.elements,
     parts.history.element,
   ];

@@ -27,7 +27,12 @@ const columns = [
 export async function leftoversPage({ query, signal }) {
   const clusters = await api.get("clusters", {}, signal);
   const find = (filters) => {
-    const found = table({ label: "Leftovers", columns, pages: api.pages("leftovers", filters, signal), none: "Nothing is left over here." });
+    const found = table({
+      label: "Leftovers",
+      columns,
+      pages: api.pages("leftovers", filters, signal),
+      none: "Nothing is left over here.",
+    });
     return form({ class: "stack choosing" }, found, [h("button", {}, "Preview deleting the chosen")], async (values) => {
       const targets = values.getAll("target").map((value) => JSON.parse(value));
       if (!targets.length) throw new Error("Choose at least one leftover.");

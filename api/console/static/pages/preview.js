@@ -6,7 +6,20 @@ import { parseLabels } from "../lib/words.js";
 import { choice, clusterField, field, form, input, prefill, select, textarea } from "../ui/form.js";
 import { heading } from "../ui/notice.js";
 
-const commonKinds = ["Deployment", "StatefulSet", "DaemonSet", "Job", "CronJob", "Pod", "Service", "ConfigMap", "Secret", "PersistentVolumeClaim", "Namespace", "CustomResourceDefinition"];
+const commonKinds = [
+  "Deployment",
+  "StatefulSet",
+  "DaemonSet",
+  "Job",
+  "CronJob",
+  "Pod",
+  "Service",
+  "ConfigMap",
+  "Secret",
+  "PersistentVolumeClaim",
+  "Namespace",
+  "CustomResourceDefinition",
+];
 
 const policies = [
   ["Background", "Background: the target goes first, then what it owns"],
@@ -17,7 +30,9 @@ const policies = [
 function requestOf(values) {
   const text = (name) => values.get(name) ?? undefined;
   const seconds = (name) => (values.has(name) ? Number(values.get(name)) : undefined);
-  const target = Object.fromEntries(["kind", "namespace", "name", "labelSelector", "olderThan", "helmRelease"].map((name) => [name, text(name)]));
+  const target = Object.fromEntries(
+    ["kind", "namespace", "name", "labelSelector", "olderThan", "helmRelease"].map((name) => [name, text(name)]),
+  );
   return {
     dryRun: true,
     targets: [{ ...target, allNamespaces: values.has("allNamespaces") }],
@@ -64,8 +79,16 @@ export async function previewPage({ query, signal }) {
       choice("radio", "by", "By selector", { value: "selector" }),
       choice("radio", "by", "Helm release", { value: "release" }),
     ),
-    h("div", { class: "fields" }, parts.map(([part]) => part)),
-    h("datalist", { id: "kinds" }, commonKinds.map((kind) => h("option", { value: kind }))),
+    h(
+      "div",
+      { class: "fields" },
+      parts.map(([part]) => part),
+    ),
+    h(
+      "datalist",
+      { id: "kinds" },
+      commonKinds.map((kind) => h("option", { value: kind })),
+    ),
     h("hr"),
     h("div", { class: "fields halves" }, clusterField(clusters.items), field("Policy", select("propagationPolicy", policies))),
     h(
@@ -88,14 +111,24 @@ export async function previewPage({ query, signal }) {
       ),
     ),
   ];
-  const element = form({ class: "card stack", onchange: showParts }, content, [h("button", { class: "primary" }, "Preview")], async (values) => {
-    remember(values);
-    openDeletion(await api.post("deletions", requestOf(values), signal));
-  });
+  const element = form(
+    { class: "card stack", onchange: showParts },
+    content,
+    [h("button", { class: "primary" }, "Preview")],
+    async (values) => {
+      remember(values);
+      openDeletion(await api.post("deletions", requestOf(values), signal));
+    },
+  );
   prefill(element, query);
   showParts();
   // An option that a link has set must not be out of sight.
   const more = element.querySelector("details");
   more.open = [...more.querySelectorAll("input")].some(({ name }) => query.has(name));
-  return h("div", { class: "narrow stack" }, heading("Preview a deletion", "See what would go, what would stay and what would be left over. A preview changes nothing."), element);
+  return h(
+    "div",
+    { class: "narrow stack" },
+    heading("Preview a deletion", "See what would go, what would stay and what would be left over. A preview changes nothing."),
+    element,
+  );
 }

@@ -21,10 +21,17 @@ function report({ dryRun, summary, items, warnings: cautions }) {
   const name = dryRun ? "Dry run" : "Results";
   const verdict = dryRun
     ? notice("info", `${count(summary.restored, "object")} of ${summary.total} would come back. Nothing has changed yet.`)
-    : notice(summary.failed ? "bad" : "good", `${count(summary.restored, "object")} came back${summary.failed ? `, and ${summary.failed} failed` : ""}.`);
+    : notice(
+        summary.failed ? "bad" : "good",
+        `${count(summary.restored, "object")} came back${summary.failed ? `, and ${summary.failed} failed` : ""}.`,
+      );
   return [
     h("div", { class: "slot close", role: "status" }, verdict, warnings(cautions)),
-    section(name, !dryRun && tally(summary), table({ label: name, columns, pages: pagesOf(items), none: "This deletion removed nothing." })),
+    section(
+      name,
+      !dryRun && tally(summary),
+      table({ label: name, columns, pages: pagesOf(items), none: "This deletion removed nothing." }),
+    ),
   ];
 }
 
@@ -36,7 +43,16 @@ export async function restorePage(id, { signal }) {
   const onclick = () =>
     ask({
       title: `Restore ${title(record)}?`,
-      content: [h("p", {}, "The objects are created again in the cluster ", h("strong", {}, record.cluster), ", with your rights. Nothing is overwritten."), field("Reason", textarea("reason"), "Kept in the record for good.")],
+      content: [
+        h(
+          "p",
+          {},
+          "The objects are created again in the cluster ",
+          h("strong", {}, record.cluster),
+          ", with your rights. Nothing is overwritten.",
+        ),
+        field("Reason", textarea("reason"), "Kept in the record for good."),
+      ],
       confirm,
       tone: "primary",
       async act(values) {

@@ -24,7 +24,10 @@ export function signInPage() {
     { class: "signin card stack" },
     heading("Sign in", "Cascade acts with your own rights in the cluster."),
     failure,
-    login && [form({ class: "stack" }, [], [h("button", { class: "primary" }, `Sign in with ${new URL(login.issuer).host}`)], beginLogin), h("hr")],
+    login && [
+      form({ class: "stack" }, [], [h("button", { class: "primary" }, `Sign in with ${new URL(login.issuer).host}`)], beginLogin),
+      h("hr"),
+    ],
     form({ class: "stack" }, token, [h("button", { class: !login && "primary" }, "Sign in with the token")], withToken),
   );
 }

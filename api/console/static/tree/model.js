@@ -37,7 +37,8 @@ export function buildTree(items, endangered) {
 
 function fold(parent) {
   if (parent.children.length < 2) return;
-  const likeness = ({ item }) => `${item.fate} ${item.reason} ${item.object.apiVersion} ${item.object.kind}`;
+  const likeness = ({ item }) =>
+    [item.fate, item.reason, item.object.apiVersion, item.object.kind, item.redacted, item.uncertain, item.waitsOn.length > 0].join();
   const { leading = [], others = [] } = Object.groupBy(parent.children, (node) => (node.leads ? "leading" : "others"));
   const folded = [...Map.groupBy(others, likeness).values()].flatMap((children) => {
     if (children.length <= foldAbove) return children;
@@ -58,7 +59,7 @@ export function flatTree(items) {
 // rowsOf lists, in order, the nodes whose ancestors are open, and notes each one's level and place among its siblings.
 export function rowsOf(top) {
   const rows = [];
-  for (const stack = [top]; stack.length; ) {
+  for (const stack = [top]; stack.length;) {
     const node = stack.pop();
     if (node !== top) rows.push(node);
     for (let i = node.open ? node.children.length : 0; i > 0; i--) {
@@ -69,7 +70,7 @@ export function rowsOf(top) {
 }
 
 export function openAll(top, open) {
-  for (const stack = [...top.children]; stack.length; ) {
+  for (const stack = [...top.children]; stack.length;) {
     const node = stack.pop();
     node.open = open;
     for (const child of node.children) stack.push(child);

@@ -9,16 +9,29 @@ export function field(label, control, hint) {
   return h("div", { class: "field" }, h("label", { for: control.id }, label), control, help);
 }
 
-export const input = (name, attributes) => h("input", { name, autocomplete: "off", autocapitalize: "off", spellcheck: "false", ...attributes });
+export const input = (name, attributes) =>
+  h("input", { name, autocomplete: "off", autocapitalize: "off", spellcheck: "false", ...attributes });
 export const textarea = (name, attributes) => h("textarea", { name, rows: 2, ...attributes });
 
-// select takes its options as [value, label].
-export const select = (name, options) => h("select", { name }, options.map(([value, label]) => new Option(label, value)));
+// select takes its options as [value, label]. It must be given a value, unless one of them is empty.
+export const select = (name, options) =>
+  h(
+    "select",
+    { name, required: options.every(([value]) => value) },
+    options.map(([value, label]) => new Option(label, value)),
+  );
 
-export const choice = (type, name, label, attributes) => h("label", { class: "choice" }, h("input", { type, name, ...attributes }), h("span", {}, label));
+export const choice = (type, name, label, attributes) =>
+  h("label", { class: "choice" }, h("input", { type, name, ...attributes }), h("span", {}, label));
 
 export const clusterField = (clusters) =>
-  field("Cluster", select("cluster", clusters.toSorted((a, b) => b.default - a.default).map(({ name, reachable }) => [name, reachable ? name : `${name} (unreachable)`])));
+  field(
+    "Cluster",
+    select(
+      "cluster",
+      clusters.toSorted((a, b) => b.default - a.default).map(({ name, reachable }) => [name, reachable ? name : `${name} (unreachable)`]),
+    ),
+  );
 
 // valuesOf returns what is filled in, without the space that a paste brings along.
 export function valuesOf(form) {
@@ -29,7 +42,7 @@ export function valuesOf(form) {
 export function prefill(form, values) {
   for (const [name, value] of values) {
     const control = form.elements.namedItem(name);
-    if (control?.type === "checkbox") control.checked = true;
+    if (control?.type === "checkbox") control.checked = value === control.value;
     else if (control) control.value = value;
   }
 }
@@ -55,7 +68,13 @@ export function form(attributes, content, buttons, submit) {
     event.preventDefault();
     attempt(buttons[0], errors, () => submit(valuesOf(element)));
   };
-  const element = h("form", { ...attributes, onsubmit }, content, errors, h("div", { class: "row buttons" }, buttons));
+  const element = h(
+    "form",
+    { ...attributes, onsubmit, oninput: () => fill(errors) },
+    content,
+    errors,
+    h("div", { class: "row buttons" }, buttons),
+  );
   return element;
 }
 

@@ -4,7 +4,8 @@ import { number, words } from "../lib/words.js";
 import { mark, reference } from "./marks.js";
 
 // heading takes the focus when its page opens.
-export const heading = (text, lead) => h("div", { class: "heading" }, h("h1", { tabindex: -1 }, text), lead && h("p", { class: "quiet" }, lead));
+export const heading = (text, lead) =>
+  h("div", { class: "heading" }, h("h1", { tabindex: -1 }, text), lead && h("p", { class: "quiet" }, lead));
 
 export function section(title, ...content) {
   const id = freshID();
@@ -20,7 +21,12 @@ export const notice = (tone, title, ...content) => h("div", { class: `notice ${t
 export function firstOf(all, draw, most = 20) {
   if (!all?.length) return null;
   const rest = all.length > most && h("li", { class: "quiet" }, `and ${number(all.length - most)} more`);
-  return h("ul", { class: "lines" }, all.slice(0, most).map((each) => h("li", {}, draw(each))), rest);
+  return h(
+    "ul",
+    { class: "lines" },
+    all.slice(0, most).map((each) => h("li", {}, draw(each))),
+    rest,
+  );
 }
 
 export function warning({ code, severity, message, objects }) {
@@ -29,21 +35,38 @@ export function warning({ code, severity, message, objects }) {
     danger ? "bad" : "warn",
     `${danger ? "Danger" : "Warning"}: ${words(code).toLowerCase()}`,
     h("p", {}, message),
-    objects.length > 1 && h("details", {}, h("summary", {}, `${number(objects.length)} objects`), firstOf(objects, (object) => reference(object))),
+    objects.length > 1 &&
+      h(
+        "details",
+        {},
+        h("summary", {}, `${number(objects.length)} objects`),
+        firstOf(objects, (object) => reference(object)),
+      ),
   );
 }
 
 function difference({ object, was, now, message }) {
-  const fate = (term) => (term ? mark(term) : h("span", { class: "quiet" }, "not in the plan"));
-  return [object && h("p", { class: "row" }, reference(object), fate(was), h("span", {}, "is now"), fate(now)), h("p", { class: "quiet" }, message)];
+  if (!object || !now || was === now) return message;
+  const before = was ? mark(was) : h("span", {}, "not in the plan");
+  return h(
+    "p",
+    { class: "row" },
+    reference(object),
+    h("span", { class: "quiet" }, "was"),
+    before,
+    h("span", { class: "quiet" }, "and is now"),
+    mark(now),
+  );
 }
 
 // problem shows a failed call with its evidence, a record's error, or any other Error.
 export function problem({ code, message, objects, warnings, diff, status, requestId }) {
+  // The browser's own errors have a number for a code.
+  const coded = typeof code === "string";
   const element = notice(
     "bad",
-    code ? words(code) : message,
-    code && h("p", {}, message),
+    coded ? words(code) : message,
+    coded && h("p", {}, message),
     firstOf(diff, difference, 100) ?? firstOf(objects, (object) => reference(object)),
     firstOf(warnings, (each) => each.message),
     status >= 500 && requestId && h("p", { class: "quiet" }, `Request ${requestId}`),

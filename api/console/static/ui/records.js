@@ -14,7 +14,10 @@ export const column = {
   state: ["State", (record) => mark(record.state)],
   target: [
     "Target",
-    (record) => [h("p", { class: "row" }, h("a", { href: deletionLink(record.id) }, title(record)), dangerTags(record.plan)), reasonLine(record.request.reason)],
+    (record) => [
+      h("p", { class: "row" }, h("a", { href: deletionLink(record.id) }, title(record)), dangerTags(record.plan)),
+      reasonLine(record.request.reason),
+    ],
   ],
   size: ["To delete", (record) => number(record.plan.summary.delete)],
   requester: ["Requester", ({ requester }) => prose(callerText(requester.user, requester.client))],

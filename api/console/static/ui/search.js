@@ -13,7 +13,8 @@ export function search(query, fields, find) {
     show(values);
   });
   prefill(filters, query);
-  return [filters, show(valuesOf(filters))];
+  if (filters.checkValidity()) show(valuesOf(filters));
+  return [filters, found];
 }
 
 export const termField = (label, name, terms) => field(label, select(name, [["", "Any"], ...terms.map((term) => [term, words(term)])]));
@@ -21,7 +22,7 @@ export const termField = (label, name, terms) => field(label, select(name, [["",
 // recordFields are the filters that the list of deletions and the audit trail share.
 export const recordFields = () => [
   field("Namespace", input("namespace")),
-  field("Kind", input("kind", { placeholder: "Deployment" })),
+  field("Kind", input("kind", { placeholder: "Such as Pod" })),
   field("Name", input("name")),
   field("Requester", input("user")),
   field("Approver", input("approver")),

@@ -15,14 +15,28 @@ export function table({ label, columns, pages, none }) {
   // load adds a page, and returns its first row.
   async function load() {
     const page = await pages(token);
-    const rows = page.items.map((item) => h("tr", { tabindex: -1 }, columns.map(([, cell]) => h("td", {}, cell(item)))));
+    const rows = page.items.map((item) =>
+      h(
+        "tr",
+        { tabindex: -1 },
+        columns.map(([, cell]) => h("td", {}, cell(item))),
+      ),
+    );
     body.append(...rows);
     token = page.nextPageToken;
     more.hidden = !token;
     return rows[0];
   }
 
-  const head = h("thead", {}, h("tr", {}, columns.map(([title]) => h("th", { scope: "col" }, title))));
+  const head = h(
+    "thead",
+    {},
+    h(
+      "tr",
+      {},
+      columns.map(([title]) => h("th", { scope: "col" }, title)),
+    ),
+  );
   const frame = h("div", { class: "frame" }, h("table", { "aria-label": label }, head, body));
   load().then(
     (first) => {

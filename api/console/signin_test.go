@@ -1,0 +1,110 @@
+package console_test
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/cascade/cascade/service/deletion"
+)
+
+func (w world) pastedToken(t *testing.T) {
+	caller := w.server.User(t)
+	b := w.browser.open(t, w.server.URL+"/#/deletions")
+	b.look("sign-in")
+
+	b.expectStatus(http.StatusUnauthorized)
+	b.fill("Token", "not.a.token")
+	b.click("Sign in with the token")
+	b.see("Unauthenticated")
+	b.look("sign-in-refused")
+	b.fill("Token", "“quoted”")
+	b.click("Sign in with the token")
+	b.see("That is not a token.")
+
+	b.fill("Token", " Bearer "+caller.Token[:40]+" "+caller.Token[40:]+" ")
+	b.click("Sign in with the token")
+	b.see("No deletions yet")
+	b.shows(".caller bdi", caller.User)
+	b.look("deletions-empty")
+
+	b.do(chromedp.Reload())
+	b.see("No deletions yet")
+
+	// A token that stops being accepted leads to signing in, and then back to the page that was asked for.
+	eval[bool](b, `sessionStorage.setItem("cascade.token", "lapsed"), true`)
+	b.visit("/deletions?state=Blocked")
+	b.fill("Token", caller.Token)
+	b.click("Sign in with the token")
+	b.see("No deletion matches these filters.")
+
+	b.click("Sign out")
+	b.see("Sign in with the token")
+	if kept := eval[int](b, "sessionStorage.length + localStorage.length + document.cookie.length"); kept != 0 {
+		t.Errorf("%d things are still stored after signing out", kept)
+	}
+}
+
+func (w world) linkedToken(t *testing.T) {
+	first, second := w.server.User(t), w.server.User(t)
+	b := w.signIn(t, first, "/")
+	// In a tab that is open already, a link changes only the fragment.
+	eval[string](b, script("location.hash = %s", "#token="+second.Token))
+	b.see("The link signed you in as " + second.User)
+	b.shows(".caller bdi", second.User)
+	b.mustNotRemember("token=")
+}
+
+func (b *tab) mustNotRemember(part string) {
+	b.t.Helper()
+	history, err := chromedp.Run(b.ctx, chromedp.NavigationEntries())
+	check(b.t, err)
+	for _, entry := range history.Entries {
+		if strings.Contains(entry.URL, part) {
+			b.t.Errorf("the tab's history holds %s", entry.URL)
+		}
+	}
+}
+
+// The provider checks the verifier against the challenge, so signing in at all shows that PKCE is right.
+func (w world) singleSignOn(t *testing.T) {
+	b := w.browser.open(t, w.server.URL+"/#/approvals")
+	b.click("Sign in with 127.0.0.1")
+	b.see("The provider did not sign you in: access_denied")
+
+	w.provider.SignInAs("sso-user", deletion.GroupApprovers)
+	for _, foreign := range []struct{ query, refusal string }{
+		{"?code=c&state=other", "was not begun in this tab"},
+		{"?code=c&state=begun&iss=http://127.0.0.1/other", "did not come from"},
+		{"?code=c&state=begun", "did not sign you in: invalid_grant"},
+	} {
+		b.expectStatus(http.StatusBadRequest)
+		eval[bool](b, `sessionStorage.setItem("cascade.login", '{"state": "begun", "verifier": "v", "page": "#/approvals"}'), true`)
+		b.do(chromedp.Navigate(w.server.URL + "/" + foreign.query))
+		b.see(foreign.refusal)
+	}
+
+	b.click("Sign in with 127.0.0.1")
+	b.see("Open a deletion to read its plan")
+	b.shows(".caller :is(bdi, .tag)", "sso-user", "approver")
+	b.mustNotRemember("code=")
+}
+
+func (w world) roles(t *testing.T) {
+	b := w.signIn(t, w.server.User(t), "/audit")
+	b.shows("nav a", "Preview", "Deletions", "Leftovers")
+	b.see("This page is for auditors")
+	b.visit("/approvals")
+	b.see("This page is for approvers")
+	b.visit("/deletions/../whoami")
+	b.see("No such page")
+	b.expectStatus(http.StatusNotFound)
+	b.visit("/deletions/0193a5b0-0000-7000-8000-000000000000")
+	b.see("There is no such deletion")
+	b.look("not-found")
+
+	b = w.signIn(t, w.server.User(t, deletion.GroupApprovers, deletion.GroupAuditors), "/")
+	b.shows("nav a", "Preview", "Deletions", "Approvals", "Leftovers", "Audit")
+}
