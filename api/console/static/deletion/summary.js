@@ -20,7 +20,7 @@ export function facts({ id, requester, cluster, createdAt, finishedAt, request, 
       ? fact("Finished", time(finishedAt))
       : fact("Lapses", plan.expiresAt && !["Running", "Blocked"].includes(state) && time(plan.expiresAt)),
     fact("Grace period", "gracePeriodSeconds" in request && count(request.gracePeriodSeconds, "second")),
-    fact("Snapshots", finishedAt ? kept : !request.snapshot && "None, so no restore"),
+    fact("Snapshots", finishedAt ? kept : request.snapshot === false && "None, so no restore"),
     fact("Replay of", replayOf && h("a", { href: deletionLink(replayOf) }, `…${replayOf.slice(-12)}`)),
     fact("Labels", labels.length > 0 && h("span", { class: "row" }, labels)),
     fact("Reason", request.reason && prose(request.reason)),

@@ -40,7 +40,7 @@ export async function deletionPage(id, { signal }) {
     const running = state === "Running" || state === "Blocked";
     Object.assign(results, { begun: running || done, awaited: running });
     parts.state.update(state);
-    parts.buttons.update(done || running ? done : state, actions.length, snapshots.state);
+    parts.buttons.update(running ? "Running" : state, actions.length, snapshots.state);
     parts.facts.update(state, snapshots);
     parts.failure.update(record.error, Boolean(refusal));
     parts.cancelled.update(running && isCancelled(record));
