@@ -9,6 +9,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/cascade/cascade/service/cluster"
 	"github.com/cascade/cascade/service/deletion"
@@ -50,7 +51,7 @@ func (r *run) send(ctx context.Context, writes []write) (err error) {
 	}
 	r.acted = true
 	var halt atomic.Bool
-	replies := dispatch(ctx, writes, func() bool { return !halt.Load() && r.lease.Valid() })
+	replies := r.dispatch(ctx, writes, func() bool { return !halt.Load() && r.lease.Valid() })
 	for {
 		select {
 		case answer, open := <-replies:
@@ -71,15 +72,14 @@ func (r *run) send(ctx context.Context, writes []write) (err error) {
 }
 
 // dispatch sends the writes in order for as long as it may, and closes the channel after the last reply.
-func dispatch(ctx context.Context, writes []write, may func() bool) <-chan reply {
+func (r *run) dispatch(ctx context.Context, writes []write, may func() bool) <-chan reply {
 	replies := make(chan reply, min(len(writes), maxUndigested))
 	var taken atomic.Int64
 	var senders sync.WaitGroup
 	for range min(len(writes), parallelWrites) {
 		senders.Go(func() {
 			for i := taken.Add(1) - 1; i < int64(len(writes)) && may(); i = taken.Add(1) - 1 {
-				vanished, err := writes[i].send(ctx)
-				replies <- reply{writes[i], vanished, err}
+				replies <- r.perform(ctx, writes[i])
 			}
 		})
 	}
@@ -88,6 +88,28 @@ func dispatch(ctx context.Context, writes []write, may func() bool) <-chan reply
 		close(replies)
 	}()
 	return replies
+}
+
+// perform sends one write. A refusal would end the deletion, so it counts only if a server that is ready repeats it.
+func (r *run) perform(ctx context.Context, w write) reply {
+	vanished, err := w.send(ctx)
+	if w.owed && refusalIn(err) != nil {
+		if err = r.cluster.Ready(ctx); err == nil {
+			vanished, err = w.send(ctx)
+		}
+	}
+	return reply{w, vanished, err}
+}
+
+// refusalIn returns the cluster's answer if trying again would not change it.
+func refusalIn(err error) *metav1.Status {
+	answer, answered := errors.AsType[*apierrors.StatusError](err)
+	fault := cluster.Classify(err)
+	// A webhook that is down answers 500, and may come back.
+	if !answered || fault != cluster.Forbidden && fault != cluster.Denied || answer.ErrStatus.Code >= http.StatusInternalServerError {
+		return nil
+	}
+	return &answer.ErrStatus
 }
 
 // digest notes what the cluster answered to a write.
@@ -106,13 +128,10 @@ func (r *run) digest(answer reply) {
 		r.failures++
 	}
 	n.failure = answer.err
-	refusal, answered := errors.AsType[*apierrors.StatusError](answer.err)
-	switch {
-	// A webhook that is down answers 500, and may come back.
-	case !answered || fault == cluster.Unavailable || refusal.ErrStatus.Code >= http.StatusInternalServerError:
+	switch status := refusalIn(answer.err); {
+	case status == nil:
 		r.unsure = true
 	case answer.owed:
-		status := refusal.ErrStatus
 		r.fail(n, deletion.NewStatus(n.Object, status.Code, status.Reason, status.Message),
 			deletion.Errorf(deletion.CodeDeleteRefused, "The cluster refused a write to %s; its result has the answer.", n.Object))
 	}
