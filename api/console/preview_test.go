@@ -71,6 +71,7 @@ func (w world) previewAndExecute(t *testing.T) {
 	b.click("Execute")
 	b.click("Delete ")
 	b.until(`document.activeElement.matches("dialog [type=checkbox]:invalid")`)
+	b.see("That includes a sweep of leftovers: Stale binding.")
 	b.look("execute")
 	w.MustBeUntouched(t, shop...)
 	b.click("I accept this danger: data loss")
@@ -118,6 +119,7 @@ func (w world) otherTargets(t *testing.T) {
 	b.previewFromForm()
 	b.see("Helm release "+ns+"/app", "✕ Delete ConfigMap "+ns+"/charted In Helm release", "Helm kept · 1 object: Secret · kept on purpose")
 	b.until(`document.querySelector("[name=sweep]").disabled`)
+	b.lacks("Preview with this sweep")
 	b.look("release")
 }
 
@@ -175,16 +177,17 @@ func (w world) redaction(t *testing.T) {
 	owner := w.ConfigMap(t, ns, "owner")
 	secret := w.Create(t, "v1", "Secret", ns, "payroll", sandboxtest.OwnedBy(owner, false))
 	w.Grant(t, caller.User, ns, rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{"configmaps"}, Verbs: []string{"get", "list", "delete"}})
-	b := w.signIn(t, caller, "/deletions/"+caller.Preview(t, cascadetest.Targets(owner)).ID)
-	b.see("✕ Delete Secret name hidden", "Hidden: 1 name")
+	b := w.signIn(t, caller, "/deletions/"+caller.Preview(t, cascadetest.Targets(owner, w.ConfigMap(t, ns, "second"))).ID)
+	b.see("✕ Delete Secret name hidden", "1 object is not named")
+	b.shows(`[aria-level="1"] bdi`, ns+"/owner", ns+"/second")
 	b.do(chromedp.Click(chromedp.CSS("[role=treeitem] .redacted")))
 	b.see("Details are withheld")
 	b.look("redacted")
 
 	b.click("Execute")
-	b.click("Delete 2 objects")
+	b.click("Delete 3 objects")
 	b.awaitState("Succeeded")
-	b.see("2 deleted")
+	b.see("3 deleted")
 	b.lacks("payroll", "Pending", "outside the plan")
 	w.MustBeGone(t, secret)
 }

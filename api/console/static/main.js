@@ -50,7 +50,7 @@ async function render(signal) {
     if (isLoginAnswer()) session.begin(await finishLogin());
     if (session.token) session.caller ??= await api.get("whoami", {}, signal);
   } catch (error) {
-    session.endedBy = error;
+    if (!signal.aborted) session.endedBy = error;
   }
   signal.throwIfAborted();
   const [, path, query] = location.hash.match(/^#?([^?]*)\??(.*)$/);

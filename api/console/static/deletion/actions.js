@@ -12,7 +12,8 @@ const reasonField = (label = "Reason") => field(label, textarea("reason"), "Kept
 const reasonIn = (values) => ({ reason: values.get("reason") ?? "" });
 
 // Executing a plan accepts its dangers, so each needs a tick of its own.
-function consequences({ plan, cluster }) {
+function consequences({ plan, cluster, request }) {
+  const sweep = request.sweep?.length > 0 && ` That includes a sweep of leftovers: ${request.sweep.map(words).join(", ")}.`;
   const orphans = plan.summary.orphan > 0 && `, and releases ${number(plan.summary.orphan)} from their owners`;
   const ticks = [...Map.groupBy(dangersOf(plan), (danger) => danger.code)].map(([code, [first, ...rest]]) => {
     const label = [
@@ -23,7 +24,7 @@ function consequences({ plan, cluster }) {
     return h("div", { class: "notice bad" }, choice("checkbox", code, label, { required: true }));
   });
   return [
-    h("p", {}, `This deletes ${count(plan.summary.delete, "object")} in the cluster `, h("strong", {}, cluster), orphans, "."),
+    h("p", {}, `This deletes ${count(plan.summary.delete, "object")} in the cluster `, h("strong", {}, cluster), orphans, ".", sweep),
     ticks,
   ];
 }

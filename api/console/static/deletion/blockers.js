@@ -42,7 +42,7 @@ function unblockButton(blocker, act) {
 }
 
 // blockersSection offers remedies only when it is given act.
-export function blockersSection(blockers, act) {
+export function blockersSection(blockers, ended, act) {
   const line = (blocker) =>
     h(
       "li",
@@ -61,5 +61,7 @@ export function blockersSection(blockers, act) {
       ),
       act && unblockButton(blocker, act),
     );
-  return blockers.length > 0 && section("Blockers", h("ul", { class: "blockers card" }, blockers.map(line)));
+  return (
+    blockers.length > 0 && section(ended ? "Blockers when it ended" : "Blockers", h("ul", { class: "blockers card" }, blockers.map(line)))
+  );
 }

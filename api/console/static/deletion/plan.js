@@ -105,7 +105,12 @@ export function planView(first, results, signal) {
       fill(
         content,
         tree ? tree.element : empty("The plan holds no objects."),
-        hidden > 0 && h("p", { class: "quiet" }, `Hidden: ${count(hidden, "name")} of kinds that you may not list.`),
+        hidden > 0 &&
+          h(
+            "p",
+            { class: "quiet" },
+            `${count(hidden, "object")} ${hidden === 1 ? "is" : "are"} not named, because the cluster does not let you list such objects.`,
+          ),
       );
       redraw = () => {
         content.classList.toggle("with-outcomes", results.begun);

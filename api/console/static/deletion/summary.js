@@ -5,7 +5,7 @@ import { callerText, count, number, words } from "../lib/words.js";
 import { mark, prose, reference, time } from "../ui/marks.js";
 import { firstOf, notice, section, warning } from "../ui/notice.js";
 
-export function facts({ id, requester, cluster, createdAt, finishedAt, request, replayOf, snapshots, state, plan }) {
+export function facts({ requester, cluster, createdAt, finishedAt, request, replayOf, snapshots, state, plan }) {
   const labels = Object.entries(request.labels ?? {}).map(([key, value]) => h("bdi", { class: "tag" }, `${key}=${value}`));
   const kept = snapshots.state === "Kept" && snapshots.expiresAt ? `Kept until ${snapshots.expiresAt.slice(0, 10)}` : snapshots.state;
   const fact = (name, value) => value && h("div", {}, h("dt", {}, name), h("dd", {}, value));
@@ -24,7 +24,6 @@ export function facts({ id, requester, cluster, createdAt, finishedAt, request, 
     fact("Replay of", replayOf && h("a", { href: deletionLink(replayOf) }, `…${replayOf.slice(-12)}`)),
     fact("Labels", labels.length > 0 && h("span", { class: "row" }, labels)),
     fact("Reason", request.reason && prose(request.reason)),
-    state !== "Planned" && fact("ID", h("code", {}, id)),
   );
 }
 

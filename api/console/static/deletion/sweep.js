@@ -21,7 +21,10 @@ export function sweepSection(record, items) {
     ];
     return choice("checkbox", "sweep", label, { value: reason, disabled: !sweepable, checked: record.request.sweep?.includes(reason) });
   });
-  const content = [h("p", {}, "These belong to what goes, and nothing will collect them. A sweep deletes them too."), choices];
+  const content = [
+    h("p", {}, "These belong to what goes, and nothing will collect them. A sweep makes a new plan that deletes them too."),
+    choices,
+  ];
   const again = async (values) => openDeletion(await api.post("deletions", { ...record.request, sweep: values.getAll("sweep") }));
-  return section("Leftovers", form({ class: "card stack" }, content, [h("button", {}, "Preview with this sweep")], again));
+  return section("Leftovers", form({ class: "card stack sweep" }, content, [h("button", {}, "Preview with this sweep")], again));
 }

@@ -24,14 +24,21 @@ export async function deletionPage(id, { signal }) {
   const connection = h("div", { class: "slot", role: "status" });
   const plan = planView(record, results, signal);
   const parts = {
-    state: slot((state) => h("p", { class: "state" }, mark(state, state === "Planned" ? "Preview: nothing has changed" : undefined))),
+    state: slot((state) =>
+      h(
+        "p",
+        { class: "row state" },
+        mark(state, state === "Planned" ? "Preview: nothing has changed" : undefined),
+        h("code", { class: "quiet" }, id),
+      ),
+    ),
     buttons: slot(() => h("div", { class: "row" }, actionButtons(record, { act, refresh, errors }))),
     facts: slot(() => facts(record)),
     failure: slot((error) => error && problem(refusal ?? error)),
     cancelled: slot((watching) => watching && notice("info", "Cancelled. Cascade is watching what the cluster had already begun.")),
     approval: slot((state, required, reasons) => required && approvalNotice(state, reasons)),
     progress: slot(progress),
-    blockers: slot((blockers, mayAct) => blockersSection(blockers, mayAct && act)),
+    blockers: slot((blockers, ended, mayAct) => blockersSection(blockers, ended, mayAct && act)),
     history: slot(history),
   };
 
@@ -46,7 +53,7 @@ export async function deletionPage(id, { signal }) {
     parts.cancelled.update(running && isCancelled(record));
     parts.approval.update(state, record.plan.approvalRequired, record.plan.approvalReasons);
     if (results.begun) parts.progress.update(record.results.summary, running);
-    parts.blockers.update(record.blockers, running && session.requested(record) && !isCancelled(record));
+    parts.blockers.update(record.blockers, done, running && session.requested(record) && !isCancelled(record));
     parts.history.update(actions, record.plan.approvalRequired);
     plan.update(record);
     if (state !== "Planned" && !following) {
@@ -83,8 +90,8 @@ export async function deletionPage(id, { signal }) {
     try {
       await api.post(`deletions/${id}/${action}`, body);
     } catch (error) {
-      await refresh();
-      if (!error.deletionId || record.state !== "Refused") throw error;
+      // A refusal that ends the deletion belongs on the page. Any other stays in the dialog, to be tried again.
+      if (!error.deletionId || (await read()).state !== "Refused") throw error;
       refusal = error;
     }
     await refresh();

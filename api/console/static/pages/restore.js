@@ -3,7 +3,7 @@ import { tally, warnings } from "../deletion/summary.js";
 import { api } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { deletionLink } from "../lib/links.js";
-import { count, title } from "../lib/words.js";
+import { count, number, title } from "../lib/words.js";
 import { ask } from "../ui/dialog.js";
 import { field, textarea } from "../ui/form.js";
 import { mark, reference } from "../ui/marks.js";
@@ -19,19 +19,19 @@ function report({ dryRun, summary, items, warnings: cautions }) {
     ["Message", (item) => item.status.message],
   ];
   const name = dryRun ? "Dry run" : "Results";
+  const failures = summary.failed > 0 ? `, and ${number(summary.failed)} ${dryRun ? "would fail" : "failed"}` : "";
   const verdict = dryRun
-    ? notice("info", `${count(summary.restored, "object")} of ${summary.total} would come back. Nothing has changed yet.`)
-    : notice(
-        summary.failed ? "bad" : "good",
-        `${count(summary.restored, "object")} came back${summary.failed ? `, and ${summary.failed} failed` : ""}.`,
-      );
+    ? notice(
+        failures ? "warn" : "info",
+        `${count(summary.restored, "object")} of ${number(summary.total)} would come back${failures}. Nothing has changed yet.`,
+      )
+    : notice(failures ? "bad" : "good", `${count(summary.restored, "object")} came back${failures}.`);
+  // What failed or came back must not hide behind pages of skipped pods.
+  const rank = ({ outcome }) => ["Restored", "Failed"].indexOf(outcome);
+  const pages = pagesOf(items.toSorted((a, b) => rank(b) - rank(a)));
   return [
     h("div", { class: "slot close", role: "status" }, verdict, warnings(cautions)),
-    section(
-      name,
-      !dryRun && tally(summary),
-      table({ label: name, columns, pages: pagesOf(items), none: "This deletion removed nothing." }),
-    ),
+    section(name, !dryRun && tally(summary), table({ label: name, columns, pages, none: "This deletion removed nothing." })),
   ];
 }
 

@@ -9,7 +9,7 @@ const leaf = (item) => ({ item, children: [], open: true });
 // buildTree puts each item under its first cause. Endangered holds the UIDs that lead, and are never folded away.
 export function buildTree(items, endangered) {
   const nodes = items.map(leaf);
-  const byUID = new Map(nodes.map((node) => [node.item.object.uid, node]));
+  const byUID = new Map(nodes.filter(({ item }) => !item.redacted).map((node) => [node.item.object.uid, node]));
   const effects = Map.groupBy(nodes, ({ item }) => byUID.get(item.via.find((uid) => byUID.has(uid))));
   const top = { children: [], open: true };
   const placed = [];
