@@ -17,7 +17,8 @@ func newAuditCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(newAuditObjectsCommand(), newAuditExportCommand(), newAuditReceiptCommand(), newAuditCheckpointCommand(), newAuditKeysCommand())
+	cmd.AddCommand(newAuditObjectsCommand(), newAuditExportCommand(), newAuditReceiptCommand(), newAuditCheckpointCommand(), newAuditKeysCommand(),
+		newAuditVerifyCommand(), newAuditRotateCommand())
 	return cmd
 }
 

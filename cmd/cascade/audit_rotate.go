@@ -18,7 +18,7 @@ func newAuditRotateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "rotate-key",
 		Short: "Hand the audit log over to a new signing key",
-		Long: "Hand the audit log over to a new signing key, which replaces ledger.key. Old checkpoints, receipts and public keys stay good.\n" +
+		Long: "Hand the audit log over to a new signing key, which replaces ledger.key. Old checkpoints and public keys stay good.\n" +
 			"A running server records nothing, and so deletes nothing, until it is restarted with the new file.\n" +
 			"If it is interrupted, run it again.",
 		Args: cobra.NoArgs,

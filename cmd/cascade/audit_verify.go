@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/cascade/cascade/cmd/cascade/cli/terminal"
 	"github.com/cascade/cascade/service/keys"
 	"github.com/cascade/cascade/service/ledger"
 	"github.com/cascade/cascade/store"
@@ -19,10 +20,11 @@ import (
 // verification holds the flags of cascade audit verify.
 type verification struct {
 	folders
-	database, server, token string
-	receipt, export         string
-	exportIndex             int64
-	key, since              string
+	connection
+	database        string
+	receipt, export string
+	exportIndex     int64
+	key, since      string
 	// typed names the flags that were on the command line, which win over variables.
 	typed []string
 }
@@ -40,10 +42,13 @@ func newAuditVerifyCommand() *cobra.Command {
   cascade audit verify --export prod.csv --server https://cascade.example.com --key "$KEY"`,
 		Args: cobra.NoArgs,
 		PersistentPreRunE: func(cmd *cobra.Command, args []string) error {
-			for _, name := range []string{"receipt", "export", "database", "server", "key", "data-dir", "key-dir"} {
-				if flag := cmd.Flags().Lookup(name); flag.Changed {
-					v.typed = append(v.typed, name)
+			for _, name := range []string{"receipt", "export", "database", "server", "key", "data-dir", "key-dir", "since"} {
+				if flag := cmd.Flags().Lookup(name); !flag.Changed {
+					continue
+				} else if flag.Value.String() == "" && name != "database" { // An unset variable must not weaken the check.
+					return fmt.Errorf("--%s must not be empty", name)
 				}
+				v.typed = append(v.typed, name)
 			}
 			return cmd.Root().PersistentPreRunE(cmd, args)
 		},
@@ -56,9 +61,10 @@ func newAuditVerifyCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			meter := newMeter(cmd.ErrOrStderr())
-			verdict, err := check(cmd.Context(), trust, meter.show)
-			meter.clear()
+			screen := terminal.Open(cmd.ErrOrStderr())
+			progress := meter{screen: screen, live: screen.Live()}
+			verdict, err := check(cmd.Context(), trust, progress.show)
+			progress.live.Clear()
 			if err != nil {
 				return fmt.Errorf("not verified: %w", err)
 			}
@@ -71,6 +77,7 @@ func newAuditVerifyCommand() *cobra.Command {
 	flags.StringVar(&v.database, "database", "", "postgres:// URL of the database to check; a role that can only read is enough")
 	flags.StringVar(&v.server, "server", "", "URL of the server to check, or to read the log from for --export")
 	flags.StringVar(&v.token, "token", "", "an auditor's bearer token, for --server")
+	flags.StringVar(&v.authority, "certificate-authority", "", "file of certificates to trust for the server")
 	flags.StringVar(&v.receipt, "receipt", "", "receipt file to check, offline")
 	flags.StringVar(&v.export, "export", "", "export file to check, as it was downloaded")
 	flags.Int64Var(&v.exportIndex, "export-index", 0, "the log entry that records the export; needed only for a file with no rows")
@@ -128,7 +135,7 @@ func (v *verification) trust() (trust ledger.Trust, err error) {
 
 // trustedKey never falls back on what the log says is its key: a forged log would bring its own.
 func (v *verification) trustedKey() (string, error) {
-	if v.wasTyped("key") || v.key != "" && !v.wasTyped("data-dir", "key-dir") {
+	if v.key != "" && (v.wasTyped("key") || !v.wasTyped("data-dir", "key-dir")) {
 		key := strings.TrimSpace(v.key)
 		if err := ledger.CheckKey(key); err != nil {
 			return "", fmt.Errorf("--key: %w", err)

@@ -7,13 +7,13 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"time"
 
-	"golang.org/x/term"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/cascade/cascade/api/client"
+	"github.com/cascade/cascade/cmd/cascade/cli/terminal"
 	"github.com/cascade/cascade/service/audit"
 	"github.com/cascade/cascade/service/ledger"
 	"github.com/cascade/cascade/store"
@@ -54,7 +54,7 @@ func (v *verification) verifyExport(ctx context.Context, trust ledger.Trust, pro
 	defer file.Close()
 	entry, s, err := verifier.Export(ctx, savedText(file), v.exportIndex)
 	if errors.Is(err, audit.ErrNoRows) {
-		return "", fmt.Errorf("%w: if it was empty from the start, give its Cascade-Export-Index as --export-index", err)
+		return "", fmt.Errorf("%w: if it was empty from the start, give the entry that records it as --export-index", err)
 	}
 	if err != nil {
 		return "", err
@@ -88,7 +88,10 @@ func (v *verification) verifier(trust ledger.Trust, progress ledger.Progress) (a
 	if v.server == "" {
 		return audit.Verifier{}, errors.New("give --server, to read the log from")
 	}
-	server, err := client.New(client.Config{Server: v.server, Token: v.token})
+	if v.token = strings.TrimSpace(v.token); v.token == "" {
+		return audit.Verifier{}, errors.New("no token is set: set CASCADE_TOKEN to an auditor's")
+	}
+	server, err := v.client(10 * time.Second)
 	return audit.Verifier{Server: server, Trust: trust, Progress: progress}, err
 }
 
@@ -116,15 +119,10 @@ func readSaved(path string) ([]byte, error) {
 
 // meter shows progress: in place on a terminal, and otherwise as an occasional line.
 type meter struct {
-	out     io.Writer
-	inPlace bool
-	stage   string
-	next    time.Time
-}
-
-func newMeter(out io.Writer) *meter {
-	file, isFile := out.(*os.File)
-	return &meter{out: out, inPlace: isFile && term.IsTerminal(int(file.Fd()))}
+	screen *terminal.Screen
+	live   *terminal.Live
+	stage  string
+	next   time.Time
 }
 
 func (m *meter) show(stage string, done, total int64) {
@@ -134,18 +132,14 @@ func (m *meter) show(stage string, done, total int64) {
 	}
 	text := fmt.Sprintf("Checking the %s: %d", stage, done)
 	if total > 0 {
-		text += fmt.Sprintf(" of %d entries (%d%%)", total, 100*done/total)
+		text += fmt.Sprintf(" of %d entries", total)
 	}
-	m.clear()
-	m.stage, m.next = stage, now.Add(100*time.Millisecond)
-	if !m.inPlace {
-		text, m.next = text+"\n", now.Add(5*time.Second)
-	}
-	_, _ = io.WriteString(m.out, text)
-}
-
-func (m *meter) clear() {
-	if m.inPlace {
-		_, _ = io.WriteString(m.out, "\r\x1b[K")
+	draw := func(screen *terminal.Screen) { screen.Line(terminal.Plain.Text(text)) }
+	if m.stage = stage; m.screen.CanRedraw() {
+		m.next = now.Add(100 * time.Millisecond)
+		m.live.Draw(draw)
+	} else {
+		m.next = now.Add(5 * time.Second)
+		draw(m.screen)
 	}
 }
