@@ -75,6 +75,11 @@ func (p *planning) admitTargets(ctx context.Context) error {
 		}
 		options := cluster.DeleteOptions{Policy: p.request.PropagationPolicy, GracePeriodSeconds: p.request.GracePeriodSeconds, DryRun: true}
 		_, err := p.actor.Delete(ctx, item.Object, options)
+		if fault := cluster.Classify(err); err != nil && (fault == cluster.Forbidden || fault == cluster.Denied) {
+			if err = p.cluster.Ready(ctx); err == nil {
+				_, err = p.actor.Delete(ctx, item.Object, options)
+			}
+		}
 		return verdictOnTarget(item.Object, err, lens)
 	})
 }

@@ -71,7 +71,7 @@ func (s *Service) deny(ctx context.Context, record *deletion.Deletion, action *d
 	var err error
 	if record.State == deletion.StatePlanned {
 		// A saved plan is not in the log, and being refused is no reason to enter it.
-		change.Denial.Action.PlanDigest = record.Plan.Digest
+		change.DeletionID = record.ID
 		err = s.store.Log(ctx, change)
 	} else {
 		refusal.DeletionID = record.ID

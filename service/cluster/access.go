@@ -43,6 +43,12 @@ func (a *Actor) Can(ctx context.Context, verb, group, resource, namespace, name 
 		}
 	}
 	allowed, err := a.review(ctx, q)
+	// A wrong "no" to a write would refuse a deletion for good. To a list, it only hides a name.
+	if err == nil && !allowed && consistency == deletion.Live && verb != "list" {
+		if err = c.Ready(ctx); err == nil {
+			allowed, err = a.review(ctx, q)
+		}
+	}
 	if err == nil && c.index.started() {
 		c.answers.put(q, answer{allowed, asked})
 	}

@@ -62,18 +62,6 @@ func Read(dir, name string) ([]byte, error) {
 	return key, nil
 }
 
-// Replace overwrites one key, atomically.
-func Replace(dir, name string, key []byte) error {
-	return write(dir, name, key, os.Rename)
-}
-
-// New returns a fresh random key.
-func New() []byte {
-	key := make([]byte, size)
-	rand.Read(key)
-	return key
-}
-
 // Fingerprint identifies a key without revealing it.
 func Fingerprint(key []byte) string {
 	return fmt.Sprintf("sha256:%x", sha256.Sum256(append([]byte("cascade key fingerprint\n"), key...)))
@@ -84,14 +72,15 @@ func readOrMake(dir, name string) ([]byte, error) {
 	if !errors.Is(err, fs.ErrNotExist) {
 		return key, err
 	}
-	// A link fails if the name exists, so processes that start together agree on one key.
-	if err := write(dir, name, New(), os.Link); err != nil && !errors.Is(err, fs.ErrExist) {
+	if err := create(dir, name); err != nil && !errors.Is(err, fs.ErrExist) {
 		return nil, fmt.Errorf("make the %s key: %w", name, err)
 	}
 	return Read(dir, name)
 }
 
-func write(dir, name string, key []byte, publish func(from, to string) error) error {
+func create(dir, name string) error {
+	key := make([]byte, size)
+	rand.Read(key)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
@@ -104,7 +93,8 @@ func write(dir, name string, key []byte, publish func(from, to string) error) er
 	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
 		return err
 	}
-	return publish(file.Name(), path(dir, name))
+	// A link fails if the name exists, so processes that start together agree on one key.
+	return os.Link(file.Name(), path(dir, name))
 }
 
 func path(dir, name string) string { return filepath.Join(dir, name+".key") }

@@ -46,7 +46,7 @@ func TestProductionNeedsATicketAndASecondPerson(t *testing.T) {
 	equal(t, "state", d.State, deletion.StateAwaitingApproval)
 	equal(t, "the queue", list(t, bo, "state=AwaitingApproval"), []string{d.ID})
 	equal(t, "the record of approving one's own", alice.Act(t, d.ID, "approve", nil).Problem(t, http.StatusForbidden, deletion.CodeForbidden).DeletionID, d.ID)
-	w.mustBeUntouched(t, x)
+	w.MustBeUntouched(t, x)
 
 	// bo has no rights in the cluster, so it can only run with alice's.
 	d = bo.Do(t, http.MethodPost, "/v1/deletions/"+d.ID+"/approve?wait=60s", deletion.DecisionRequest{Reason: "Checked"}).Deletion(t, http.StatusAccepted)
@@ -97,7 +97,7 @@ func TestWhatAwaitsApprovalCanEndUntouched(t *testing.T) {
 		w.ConfigMap(t, w.ns, "dependent", sandboxtest.OwnedBy(x, false))
 		refused(t, bo, bo.Act(t, id, "approve", nil), http.StatusConflict, deletion.CodePlanStale)
 	})
-	w.mustBeUntouched(t, x)
+	w.MustBeUntouched(t, x)
 }
 
 func TestPolicyIsAskedAgainWhenAPlanIsExecuted(t *testing.T) {
@@ -109,5 +109,5 @@ func TestPolicyIsAskedAgainWhenAPlanIsExecuted(t *testing.T) {
 
 	equal(t, "state", w.admin.Act(t, ticketed.ID, "execute", nil).Deletion(t, http.StatusAccepted).State, deletion.StateAwaitingApproval)
 	refused(t, w.admin, w.admin.Act(t, plain.ID, "execute", nil), http.StatusForbidden, deletion.CodePolicyDenied)
-	w.mustBeUntouched(t, x)
+	w.MustBeUntouched(t, x)
 }

@@ -34,7 +34,7 @@ func TestOneClusterThatIsDownHarmsNoOther(t *testing.T) {
 	request.Cluster = "staging"
 	rehearsal := w.admin.Delete(t, request)
 	wantOutcome(t, rehearsal, deletion.OutcomeDeleted, inStaging)
-	w.mustBeUntouched(t, inProd)
+	w.MustBeUntouched(t, inProd)
 
 	held := staging.ConfigMap(t, w.ns, "held", sandboxtest.Finalizers(hold))
 	request.Targets = cascadetest.Targets(held).Targets

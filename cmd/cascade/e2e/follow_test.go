@@ -54,7 +54,7 @@ func TestEventsAreLiveAndResumeOnAnotherReplica(t *testing.T) {
 		}
 		if seen = append(seen, event); event.State == deletion.StateBlocked && len(event.Blockers) > 0 {
 			equal(t, "the blocker", event.Blockers[0].Object.UID, held.GetUID())
-			w.release(t, held)
+			w.Release(t, held)
 			break
 		}
 	}

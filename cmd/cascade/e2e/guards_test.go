@@ -30,7 +30,7 @@ func TestADangerMustBeAcknowledged(t *testing.T) {
 			response := w.admin.Submit(t, request)
 			refused(t, w.admin, response, http.StatusConflict, deletion.CodeDangerNotAcknowledged)
 			equal(t, "the danger", response.Problem(t, http.StatusConflict, deletion.CodeDangerNotAcknowledged).Warnings[0].Code, deletion.WarnDataLoss)
-			w.mustBeUntouched(t, crd, widget)
+			w.MustBeUntouched(t, crd, widget)
 			wantOutcome(t, accept(t, cascadetest.Targets(crd)), deletion.OutcomeDeleted, crd, widget)
 		})
 	}
@@ -50,7 +50,7 @@ func TestTheProtectLabelHoldsAnywhereInTheCascade(t *testing.T) {
 		problem := w.admin.Submit(t, request).Problem(t, http.StatusForbidden, deletion.CodeProtected)
 		equal(t, "the protected object", problem.Objects[0].UID, dependent.GetUID())
 	}
-	w.mustBeUntouched(t, owner, dependent)
+	w.MustBeUntouched(t, owner, dependent)
 
 	orphan := cascadetest.Targets(owner)
 	orphan.PropagationPolicy = metav1.DeletePropagationOrphan
@@ -60,25 +60,11 @@ func TestTheProtectLabelHoldsAnywhereInTheCascade(t *testing.T) {
 func TestWhatTheClusterWouldRefuseIsRefusedWhole(t *testing.T) {
 	w := setup(t)
 	free, guarded := w.ConfigMap(t, w.ns, "free"), w.ConfigMap(t, w.ns, "guarded")
-	w.Apply(t, "", `
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicy
-metadata: {name: `+w.ns+`}
-spec:
-  matchConstraints:
-    namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: `+w.ns+`}}
-    resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [DELETE], resources: [configmaps]}]
-  validations: [{expression: "oldObject.metadata.name != 'guarded'", message: under legal hold}]
----
-{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: `+w.ns+`}, spec: {policyName: `+w.ns+`, validationActions: [Deny]}}
-`)
-	sandboxtest.Eventually(t, "the policy to be in force", func() bool {
-		return w.Client.CoreV1().ConfigMaps(w.ns).Delete(t.Context(), "guarded", metav1.DeleteOptions{DryRun: []string{metav1.DryRunAll}}) != nil
-	})
+	w.Deny(t, "DELETE", guarded)
 	d := refused(t, w.admin, w.admin.Submit(t, cascadetest.Targets(free, guarded)), http.StatusForbidden, deletion.CodeAdmissionDenied)
 	mustContain(t, "the error", d.Error.Message, "under legal hold")
 	wantOutcome(t, d, deletion.OutcomeSkipped, free, guarded)
-	w.mustBeUntouched(t, free, guarded)
+	w.MustBeUntouched(t, free, guarded)
 
 	system := deletion.Request{DryRun: true, Targets: []deletion.Target{{Kind: "ns", Name: "kube-public"}}}
 	equal(t, "status for a system namespace", w.admin.Submit(t, system).Status, http.StatusForbidden)
@@ -90,7 +76,7 @@ func TestLimitsAreRefusedByName(t *testing.T) {
 	a, b := w.ConfigMap(t, w.ns, "a", sandboxtest.OwnedBy(owner, false)), w.ConfigMap(t, w.ns, "b", sandboxtest.OwnedBy(owner, false))
 	refused(t, w.admin, w.admin.Submit(t, cascadetest.Targets(owner)), http.StatusUnprocessableEntity, deletion.CodePlanTooLarge)
 	w.admin.Submit(t, cascadetest.Targets(owner, a, b)).Problem(t, http.StatusRequestEntityTooLarge, deletion.CodeTooLarge)
-	w.mustBeUntouched(t, owner, a, b)
+	w.MustBeUntouched(t, owner, a, b)
 	w.admin.Delete(t, cascadetest.Targets(a, b))
 }
 
@@ -105,7 +91,7 @@ func TestOrphanIsRefusedWhereItCannotBeHonoured(t *testing.T) {
 	alice := w.server.User(t)
 	w.Grant(t, alice.User, "", rule("apiextensions.k8s.io", "customresourcedefinitions", "delete"), rule("*", "*", "list"))
 	refused(t, alice, alice.Submit(t, request), http.StatusConflict, deletion.CodePolicyNotApplicable)
-	w.mustBeUntouched(t, crd, dependent)
+	w.MustBeUntouched(t, crd, dependent)
 
 	wantOutcome(t, w.admin.Delete(t, request), deletion.OutcomeOrphaned, dependent)
 	equal(t, "owners", len(w.Get(t, dependent).GetOwnerReferences()), 0)

@@ -80,7 +80,7 @@ func TestBadInputIsNamedAndDeletesNothing(t *testing.T) {
 	}
 
 	equal(t, "records", len(list(t, w.server.User(t, deletion.GroupAuditors), "")), 0)
-	w.mustBeUntouched(t, victim)
+	w.MustBeUntouched(t, victim)
 }
 
 func TestACallerWithoutRightsLearnsAndDeletesNothing(t *testing.T) {
@@ -109,7 +109,7 @@ func TestACallerWithoutRightsLearnsAndDeletesNothing(t *testing.T) {
 			equal(t, "a preview's record", alice.Submit(t, request).Problem(t, http.StatusForbidden, deletion.CodeForbidden).DeletionID, "")
 		})
 	}
-	w.mustBeUntouched(t, mine, other)
+	w.MustBeUntouched(t, mine, other)
 	wantOutcome(t, alice.Delete(t, cascadetest.Targets(mine)), deletion.OutcomeDeleted, mine)
 }
 

@@ -46,7 +46,7 @@ func TestEveryKindGetsAResultOfOneShape(t *testing.T) {
 
 	d := w.admin.Delete(t, cascadetest.Targets(objects...))
 	wantOutcome(t, d, deletion.OutcomeDeleted, objects...)
-	w.mustBeGone(t, objects...)
+	w.MustBeGone(t, objects...)
 	for _, o := range objects {
 		if o.GetKind() == "PersistentVolume" {
 			equal(t, "the volume's result", resultOf(t, d, o).Volume, &deletion.Volume{Handle: "disk-1", ReclaimPolicy: "Retain"})
@@ -86,13 +86,13 @@ func TestTargetsTakeKubectlsSpellingsAndSelectors(t *testing.T) {
 	withMissing := cascadetest.Targets(a)
 	withMissing.Targets = append(withMissing.Targets, deletion.Target{Kind: "cm", Namespace: w.ns, Name: "missing"})
 	w.admin.Submit(t, withMissing).Problem(t, http.StatusNotFound, deletion.CodeNotFound)
-	w.mustBeUntouched(t, a)
+	w.MustBeUntouched(t, a)
 	withMissing.IgnoreNotFound = true
 	equal(t, "summary", w.admin.Delete(t, withMissing).Results.Summary, deletion.ResultSummary{Total: 2, Deleted: 1, AlreadyGone: 1})
 
 	w.admin.Delete(t, deletion.Request{Targets: []deletion.Target{{Kind: "cm", Namespace: w.ns, LabelSelector: selector}}})
-	w.mustBeGone(t, a, b)
-	w.mustBeUntouched(t, far, bystander)
+	w.MustBeGone(t, a, b)
+	w.MustBeUntouched(t, far, bystander)
 	nothing := w.admin.Delete(t, deletion.Request{Targets: []deletion.Target{{Kind: "cm", Namespace: w.ns, LabelSelector: selector}}})
 	equal(t, "summary of no match", nothing.Results.Summary, deletion.ResultSummary{})
 }

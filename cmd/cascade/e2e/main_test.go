@@ -6,11 +6,9 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
 
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/cascade/cascade/deploy/sandbox"
@@ -23,7 +21,14 @@ func TestMain(m *testing.M) { sandboxtest.Main(m, sandbox.Options{AuditLog: true
 
 type object = *unstructured.Unstructured
 
-const hold = "example.com/hold"
+const hold = sandboxtest.Hold
+
+var (
+	impatient   = cascadetest.Impatient
+	resultOf    = cascadetest.ResultOf
+	wantOutcome = cascadetest.WantOutcome
+	warningOf   = cascadetest.WarningOf
+)
 
 // world is what most tests start from: a server, a fresh namespace, and a caller who may do anything.
 type world struct {
@@ -55,51 +60,6 @@ func setupOn(t *testing.T, env *sandboxtest.Env, options cascadetest.Options) wo
 
 func rule(group, resource string, verbs ...string) rbacv1.PolicyRule {
 	return rbacv1.PolicyRule{APIGroups: []string{group}, Resources: []string{resource}, Verbs: verbs}
-}
-
-// impatient names objects under a policy, and calls the deletion Blocked after two seconds.
-func impatient(policy metav1.DeletionPropagation, objects ...object) deletion.Request {
-	request := cascadetest.Targets(objects...)
-	request.PropagationPolicy, request.TimeoutSeconds = policy, new(int64(2))
-	return request
-}
-
-func deploymentYAML(name string, replicas string) string {
-	return `
-apiVersion: apps/v1
-kind: Deployment
-metadata: {name: ` + name + `}
-spec:
-  replicas: ` + replicas + `
-  selector: {matchLabels: {app: ` + name + `}}
-  template:
-    metadata: {labels: {app: ` + name + `}}
-    spec: {containers: [{name: app, image: app}]}
-`
-}
-
-// deployment makes a Deployment and waits for its ReplicaSet and its two pods.
-func (w world) deployment(t *testing.T, name string) (deployment, replicaSet object, pods []object) {
-	t.Helper()
-	deployment = w.Apply(t, w.ns, deploymentYAML(name, "2"))[0]
-	replicaSet = w.awaitOwned(t, "apps/v1", "ReplicaSet", deployment, 1)[0]
-	return deployment, replicaSet, w.awaitOwned(t, "v1", "Pod", replicaSet, 2)
-}
-
-func (w world) awaitOwned(t *testing.T, apiVersion, kind string, owner object, count int) (owned []object) {
-	t.Helper()
-	sandboxtest.Eventually(t, owner.GetName()+" to make its "+kind, func() bool {
-		owned = slices.DeleteFunc(w.List(t, apiVersion, kind, owner.GetNamespace()), func(o object) bool {
-			return !metav1.IsControlledBy(o, owner)
-		})
-		return len(owned) == count
-	})
-	return owned
-}
-
-func (w world) release(t *testing.T, held object) {
-	t.Helper()
-	w.Patch(t, held, `{"metadata":{"finalizers":null}}`)
 }
 
 // replica starts a second server on the same database.

@@ -18,13 +18,13 @@ func TestRecordsReadTheSameAfterARestart(t *testing.T) {
 	for name, sqlite := range map[string]bool{"Postgres": false, "SQLite": true} {
 		t.Run(name, func(t *testing.T) {
 			w := setupOn(t, sandboxtest.Shared(t), cascadetest.Options{SQLite: sqlite})
-			deployment, _, _ := w.deployment(t, "web")
+			deployment, _, _ := w.Deployment(t, w.ns, "web")
 			request := cascadetest.Targets(deployment)
 			request.Reason, request.Labels = "Shop is retired ✓\nfor good", map[string]string{"ticket": "OPS-142"}
 			done := w.admin.Delete(t, request)
 			later, held := w.ConfigMap(t, w.ns, "later"), w.ConfigMap(t, w.ns, "held", sandboxtest.Finalizers(hold))
 			saved := w.admin.Preview(t, cascadetest.Targets(later))
-			blocked, _ := blockedOn(t, w.admin, w.admin.Begin(t, impatient("", held)).ID, deletion.WaitFinalizer, held)
+			blocked, _ := w.admin.BlockedOn(t, w.admin.Begin(t, impatient("", held)).ID, deletion.WaitFinalizer, held)
 
 			read := func() []string {
 				paths := []string{"", "/" + done.ID, "/" + done.ID + "/plan", "/" + done.ID + "/results", "/" + done.ID + "/events", "/" + saved.ID, "/" + blocked.ID}
@@ -39,7 +39,7 @@ func TestRecordsReadTheSameAfterARestart(t *testing.T) {
 			w.server.Restart(t)
 			equal(t, "records", read(), before)
 
-			w.release(t, held)
+			w.Release(t, held)
 			w.admin.Await(t, blocked.ID, deletion.StateSucceeded)
 			wantOutcome(t, w.admin.Execute(t, saved.ID), deletion.OutcomeDeleted, later)
 			w.server.Stop(t)
@@ -70,14 +70,14 @@ func TestWithoutTheDatabaseNothingIsDeleted(t *testing.T) {
 	check(t, w.StartPostgres(t.Context()))
 	sandboxtest.Eventually(t, "readiness", func() bool { return w.admin.Do(t, http.MethodGet, "/readyz", nil).Status == http.StatusOK })
 	w.admin.Delete(t, cascadetest.Targets(w.ConfigMap(t, w.ns, "next")))
-	w.mustBeUntouched(t, victim)
+	w.MustBeUntouched(t, victim)
 	equal(t, "records", len(list(t, w.admin, "")), 1)
 }
 
 func TestListsFilterAndPage(t *testing.T) {
 	w := setup(t)
 	bo, auditor := w.server.Admin(t), w.server.User(t, deletion.GroupAuditors)
-	deployment, replicaSet, _ := w.deployment(t, "web")
+	deployment, replicaSet, _ := w.Deployment(t, w.ns, "web")
 	labelled := cascadetest.Targets(deployment)
 	labelled.Labels = map[string]string{"ticket": "OPS 1&2=3%"}
 	first := w.admin.Delete(t, labelled)

@@ -63,12 +63,12 @@ func TestWhatTheCallerMayNotListIsNamedNowhere(t *testing.T) {
 	w.Delete(t, late, "")
 
 	d := ask(http.MethodPost, "/v1/deletions", impatient(metav1.DeletePropagationForeground, owner), http.StatusAccepted).Deletion(t, http.StatusAccepted)
-	blockedOn(t, auditor, d.ID, deletion.WaitFinalizer, secret)
+	auditor.BlockedOn(t, d.ID, deletion.WaitFinalizer, secret)
 	readAll(d.ID)
 	equal(t, "the blocker is redacted", alice.Get(t, d.ID).Blockers[0].Redacted, true)
 	// A right guess at the UID is answered as a wrong one is.
 	ask(http.MethodPost, "/v1/deletions/"+d.ID+"/unblock", deletion.UnblockRequest{UID: secret.GetUID(), Finalizer: hold, Reason: "A guess"}, http.StatusConflict)
-	w.release(t, secret)
+	w.Release(t, secret)
 	wantOutcome(t, auditor.Await(t, d.ID, deletion.StateSucceeded), deletion.OutcomeDeleted, secret)
 
 	readAll(d.ID)

@@ -50,7 +50,7 @@ func TestAnIdempotencyKeyGivesOneDeletionOverAllReplicas(t *testing.T) {
 	other.Reason = "another request"
 	keyed.Submit(t, other).Problem(t, http.StatusUnprocessableEntity, deletion.CodeIdempotencyMismatch)
 	keyed.Act(t, done.ID, "replay", nil).Problem(t, http.StatusUnprocessableEntity, deletion.CodeIdempotencyMismatch)
-	w.mustBeUntouched(t, successor)
+	w.MustBeUntouched(t, successor)
 
 	bo := w.server.Admin(t).With("Idempotency-Key", "teardown-1")
 	wantOutcome(t, bo.Delete(t, request), deletion.OutcomeDeleted, successor)

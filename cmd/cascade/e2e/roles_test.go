@@ -42,7 +42,7 @@ func TestEveryRouteAsEveryRole(t *testing.T) {
 		held := target(sandboxtest.Finalizers(hold))
 		request := withTicket(held)
 		request.TimeoutSeconds = new(int64(1))
-		d, _ := blockedOn(t, requester, approved(request), deletion.WaitFinalizer, held)
+		d, _ := requester.BlockedOn(t, approved(request), deletion.WaitFinalizer, held)
 		return d.ID, deletion.UnblockRequest{UID: held.GetUID(), Finalizer: hold, Reason: "A test"}
 	}
 	done := func() (string, any) {

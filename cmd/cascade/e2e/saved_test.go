@@ -43,7 +43,7 @@ func TestASavedPlanRunsOnceUnderItsID(t *testing.T) {
 
 	successor := w.ConfigMap(t, w.ns, "x")
 	equal(t, "a late repeat", w.admin.Act(t, saved.ID, "execute", nil).Deletion(t, http.StatusAccepted), d)
-	w.mustBeUntouched(t, successor)
+	w.MustBeUntouched(t, successor)
 }
 
 func TestAStalePlanIsRefusedWithItsDifference(t *testing.T) {
@@ -66,7 +66,7 @@ func TestAStalePlanIsRefusedWithItsDifference(t *testing.T) {
 		pinned := cascadetest.Targets(x)
 		pinned.Targets[0].UID = x.GetUID()
 		refused(t, w.admin, w.admin.Submit(t, pinned), http.StatusConflict, deletion.CodeUIDMismatch)
-		w.mustBeUntouched(t, successor)
+		w.MustBeUntouched(t, successor)
 	})
 	t.Run("a target that was missing has appeared", func(t *testing.T) {
 		other := w.ConfigMap(t, w.ns, "other")
@@ -75,7 +75,7 @@ func TestAStalePlanIsRefusedWithItsDifference(t *testing.T) {
 		saved := w.admin.Preview(t, request)
 		late := w.ConfigMap(t, w.ns, "late")
 		stale(t, saved, w.ns+"/late")
-		w.mustBeUntouched(t, late, other)
+		w.MustBeUntouched(t, late, other)
 	})
 	for _, policy := range []metav1.DeletionPropagation{metav1.DeletePropagationBackground, metav1.DeletePropagationOrphan} {
 		t.Run("a new dependent under "+string(policy), func(t *testing.T) {
@@ -84,7 +84,7 @@ func TestAStalePlanIsRefusedWithItsDifference(t *testing.T) {
 			saved := w.admin.Preview(t, impatient(policy, owner))
 			dependent := w.ConfigMap(t, ns, "dependent", sandboxtest.OwnedBy(owner, false))
 			stale(t, saved, ns+"/dependent")
-			w.mustBeUntouched(t, owner, dependent)
+			w.MustBeUntouched(t, owner, dependent)
 		})
 	}
 	t.Run("what was kept lost its other owner", func(t *testing.T) {
@@ -94,14 +94,14 @@ func TestAStalePlanIsRefusedWithItsDifference(t *testing.T) {
 		wantFate(t, saved, deletion.FateKeep, deletion.ReasonOtherOwner, shared)
 		w.Delete(t, b, "")
 		stale(t, saved, w.ns+"/shared")
-		w.mustBeUntouched(t, a, shared)
+		w.MustBeUntouched(t, a, shared)
 	})
 	t.Run("a new danger", func(t *testing.T) {
 		service := w.Apply(t, w.ns, `{apiVersion: v1, kind: Service, metadata: {name: hook}, spec: {ports: [{port: 443}]}}`)[0]
 		saved := w.admin.Preview(t, cascadetest.Targets(service))
 		w.Apply(t, "", webhookOn(w.ns, "hook"))
 		stale(t, saved, string(deletion.WarnBreaksCluster))
-		w.mustBeUntouched(t, service)
+		w.MustBeUntouched(t, service)
 	})
 }
 
@@ -123,13 +123,13 @@ webhooks:
 func TestChurnIsNotStaleness(t *testing.T) {
 	w := setup(t)
 	t.Run("a new pod of a controller that goes", func(t *testing.T) {
-		deployment, replicaSet, _ := w.deployment(t, "web")
+		deployment, replicaSet, _ := w.Deployment(t, w.ns, "web")
 		saved := w.admin.Preview(t, cascadetest.Targets(deployment))
 		w.Patch(t, deployment, `{"spec":{"replicas":3}}`)
-		pods := w.awaitOwned(t, "v1", "Pod", replicaSet, 3)
+		pods := w.AwaitOwned(t, "v1", "Pod", replicaSet, 3)
 		d := w.admin.Execute(t, saved.ID)
 		equal(t, "summary", d.Results.Summary, deletion.ResultSummary{Total: 5, Deleted: 5})
-		w.mustBeGone(t, pods...)
+		w.MustBeGone(t, pods...)
 	})
 	t.Run("anything new in a namespace that goes", func(t *testing.T) {
 		ns := w.Namespace(t)
@@ -149,6 +149,6 @@ func TestChurnIsNotStaleness(t *testing.T) {
 		d := w.admin.Execute(t, saved.ID)
 		wantOutcome(t, d, deletion.OutcomeDeleted, seen)
 		wantOutcome(t, d, deletion.OutcomeAlreadyGone, replaced, gone)
-		w.mustBeUntouched(t, successor, unseen)
+		w.MustBeUntouched(t, successor, unseen)
 	})
 }

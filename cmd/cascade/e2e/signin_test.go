@@ -40,7 +40,7 @@ delegates:
 	} {
 		caller.Submit(t, cascadetest.Targets(x)).Problem(t, http.StatusForbidden, deletion.CodeForbidden)
 	}
-	w.mustBeUntouched(t, x)
+	w.MustBeUntouched(t, x)
 	d := forAlice.Delete(t, cascadetest.Targets(x))
 	requester.Client = "oidc:portal"
 	equal(t, "requester, as alice reads it", alice.Get(t, d.ID).Requester, requester)

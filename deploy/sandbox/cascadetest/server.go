@@ -114,6 +114,12 @@ func (s *Server) Signal(t testing.TB, signal os.Signal) {
 func (s *Server) Stop(t testing.TB) {
 	t.Helper()
 	s.Signal(t, syscall.SIGTERM)
+	s.AwaitExit(t)
+}
+
+// AwaitExit expects the clean exit of a server that has been sent SIGTERM.
+func (s *Server) AwaitExit(t testing.TB) {
+	t.Helper()
 	<-s.exited
 	if !s.cmd.ProcessState.Success() {
 		t.Fatalf("after SIGTERM: %s", s.cmd.ProcessState)
