@@ -21,12 +21,13 @@ func (n *node) collected(r run) policies {
 	if n.uncollectable != "" && !n.mayBeCured(r) {
 		return 0
 	}
+	untouched := n.uncollectable != "" || n.denied // While holds last, its references stay as they are.
 	var possible policies
 	if n.dangles {
 		possible = n.ownPolicy()
 	}
 	for _, e := range n.owners {
-		if e.flawed || r == mayFinally && n.uncollectable == "" && e.settled() {
+		if e.flawed || r == mayFinally && !untouched && e.settled() {
 			continue
 		}
 		waiting, dangling := e.mayWait(r), e.mayDangle(r)

@@ -84,8 +84,6 @@ func (n *node) awaitedCauses() (waits []deletion.Wait) {
 			waits = append(waits, *link.stalled)
 		case !from.gone:
 			waits = append(waits, waitOn(deletion.WaitOwner, link.from.Object))
-		default:
-			waits = append(waits, waitOn(deletion.WaitOwner, link.lastingPeer().Object))
 		}
 	}
 	return waits
@@ -103,9 +101,4 @@ func (n *node) awaitedOwners(waits []deletion.Wait) []deletion.Wait {
 		}
 	}
 	return waits
-}
-
-// lastingPeer is one that keeps the effect from setting in while holds last.
-func (link *cause) lastingPeer() *node {
-	return link.peers[slices.IndexFunc(link.peers, func(peer *node) bool { return !peer.at[mustWhileHeld].gone })]
 }

@@ -1,0 +1,54 @@
+package plan_test
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/cascade/cascade/service/deletion"
+	"github.com/cascade/cascade/service/plan"
+)
+
+func TestDiff(t *testing.T) {
+	const app = "ns/shop \n svc/gate \n" + web + "rs/r <=deploy/web \n pod/p <=rs/r \n"
+	for _, c := range []struct {
+		example
+		before, after, want string
+	}{
+		{example: example{name: "nothing changed"}},
+		{example: example{name: "doing less"}, before: "cm/c <=deploy/web \n cm/d <=deploy/web", after: "cm/d <=deploy/web <-ns/shop"},
+		{example: example{name: "a rollout is churn"}, after: "rs/new <=deploy/web \n pod/new <=rs/new"},
+		{example: example{name: "a new leftover"}, after: adrift("web-abc", "abc", "adrift")},
+		{example: example{name: "a new dependent"}, after: "secret/s <=deploy/web", want: "secret/s: >Delete"},
+		{example: example{name: "a pod that is owned but not controlled"}, after: "pod/new <-rs/r", want: "pod/new: >Delete"},
+		{example: example{name: "a new orphan", policy: "Orphan"}, after: "cm/c <=deploy/web", want: "cm/c: >Orphan"},
+		{example: example{name: "a kept pod loses its other owner"}, before: "pod/q <=rs/r <-ns/shop", after: "pod/q <=rs/r", want: "pod/q: Keep>Delete"},
+		{
+			example: example{name: "anything new in a namespace is churn", targets: "ns/shop"},
+			after:   "secret/s \n svc/new {spec: {clusterIPs: [10.0.0.7]}} \n ip/10.0.0.7",
+		},
+		{
+			example: example{name: "but not the volume that it takes", targets: "ns/shop"},
+			after:   claim + volume("Delete", "csi: {}"), want: "pv/disk: >Delete \n A new danger, DataLoss",
+		},
+		{example: example{name: "a new danger alone", targets: "svc/gate"}, after: gate, want: "A new danger, BreaksCluster"},
+		{
+			example: example{name: "a danger whose count drifts", targets: "ns/shop crd/widgets.example.com"},
+			before:  widgetCRD + "widget/a", after: widgetCRD + "widget/a \n widget/b",
+		},
+	} {
+		c.targets = cmp.Or(c.targets, "deploy/web")
+		c.cluster = app + c.before
+		saved := c.plan(t)
+		c.cluster = app + c.after
+		view, _ := c.input(t)
+		wantLines(t, c.name, deletion.Each(plan.Diff(saved, c.plan(t), view), func(d deletion.Difference) string {
+			if d.Object == nil {
+				danger, _, _ := strings.Cut(d.Message, ":")
+				return danger
+			}
+			return fmt.Sprintf("%s: %s>%s", d.Object.UID, d.Was, d.Now)
+		}), c.want)
+	}
+}
