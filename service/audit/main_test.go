@@ -29,24 +29,24 @@ func TestMain(m *testing.M) { sandboxtest.Main(m, sandbox.Options{NoCluster: tru
 
 // world is a real store behind the real routes, with a client who is an auditor.
 type world struct {
-	t      *testing.T
+	t      testing.TB
 	config store.Config
 	store  *store.Store
 	client *client.Client
 	trust  ledger.Trust
 }
 
-func onPostgres(t *testing.T) *world {
+func onPostgres(t testing.TB) *world {
 	return open(t, store.Config{URL: sandboxtest.Shared(t).Database(t), Signer: st.Signer(1)})
 }
 
-func onSQLite(t *testing.T) *world {
+func onSQLite(t testing.TB) *world {
 	return open(t, store.Config{DataDir: t.TempDir(), Signer: st.Signer(1)})
 }
 
 func onBoth(t *testing.T, test func(*testing.T, *world)) {
 	t.Parallel()
-	for name, start := range map[string]func(*testing.T) *world{"postgres": onPostgres, "sqlite": onSQLite} {
+	for name, start := range map[string]func(testing.TB) *world{"postgres": onPostgres, "sqlite": onSQLite} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			test(t, start(t))
@@ -54,7 +54,7 @@ func onBoth(t *testing.T, test func(*testing.T, *world)) {
 	}
 }
 
-func open(t *testing.T, config store.Config) *world {
+func open(t testing.TB, config store.Config) *world {
 	config.Log = st.Quiet
 	w := &world{t: t, config: config, store: st.Must(store.Open(t.Context(), config)), trust: ledger.Trust{Key: st.Signer(1).Key()}}
 	t.Cleanup(func() { st.Check(t, w.store.Close()) })

@@ -19,7 +19,7 @@ func TestEveryRandomChangeIsCaught(t *testing.T) {
 	for seed, test := range []struct {
 		name    string
 		changes int
-		start   func(*testing.T) *world
+		start   func(testing.TB) *world
 		run     func(t *testing.T, w *world, ids []string, random *rand.Rand, changes int)
 	}{
 		{"the tables on Postgres", 400, onPostgres, changeTables},

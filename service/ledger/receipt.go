@@ -67,7 +67,7 @@ func checkNotes(receipt deletion.Receipt, trusted string) (Checkpoint, error) {
 	}
 	checkpoint, err := keys.open(receipt.Checkpoint, trusted)
 	if err != nil {
-		return Checkpoint{}, err
+		return Checkpoint{}, fmt.Errorf("%w (a receipt from before a key rotation needs a key of that time)", err)
 	}
 	text, err := open(receipt.Statement, keys.present())
 	switch {
