@@ -161,7 +161,7 @@ func (t *tracker) due(n *node) bool {
 		return true
 	}
 	inside := n.Reason == deletion.ReasonInNamespace || n.Reason == deletion.ReasonInstanceOfCRD || n.Fate == deletion.FateOrphan
-	return !n.Direct() && !t.anyCause(n, func(cause *node) bool { return !cause.gone && !(inside && cause.terminating()) })
+	return !n.Direct() && !t.anyCause(n, func(cause *node) bool { return !cause.gone && (!inside || !cause.terminating()) })
 }
 
 // awaitsController reports whether the next move is a controller's, and nothing is known to stop it.
