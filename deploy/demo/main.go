@@ -52,7 +52,10 @@ Or, in another terminal:
   export CASCADE_SERVER=%[1]s KUBECONFIG=%[3]q PATH=%[4]q:"$PATH"
   export CASCADE_TOKEN=%[2]s
   cascade delete namespace shop
-  curl -H "Authorization: Bearer $CASCADE_TOKEN" %[1]s/v1/deletions
+
+Or call the API:
+
+  curl -H "Authorization: Bearer %[2]s" %[1]s/v1/deletions
 
 Ctrl-C stops everything and removes its data.
 `

@@ -12,7 +12,7 @@ import (
 var leadingField = regexp.MustCompile(`^(\w+)(?:\[(\d+)\])?(?:\.(\w+))?: `)
 
 var flagOf = map[string]string{
-	"acknowledge": "--acknowledge", "cluster": "--cluster", "defaultNamespace": "-n", "gracePeriodSeconds": "--grace-period",
+	"acknowledge": "--acknowledge", "cluster": "--cluster or --context", "defaultNamespace": "-n", "gracePeriodSeconds": "--grace-period",
 	"labels": "--label", "olderThan": "--older-than", "propagationPolicy": "--cascade", "reason": "--reason",
 	"sweep": "--sweep", "timeoutSeconds": "--timeout in seconds",
 }

@@ -15,8 +15,8 @@ func (v View) Error(err error) {
 	if ok && known.Code != "" {
 		lead = terminal.Alarm.Textf("error (%s): ", known.Code)
 	}
-	for line := range strings.Lines(strings.ReplaceAll(strings.TrimSpace(err.Error()), "\t", "  ")) {
-		v.Line(lead, terminal.Plain.Text(strings.TrimRight(line, "\r\n")))
+	for line := range strings.FieldsFuncSeq(err.Error(), func(r rune) bool { return r == '\n' }) {
+		v.Line(lead, terminal.Plain.Text(strings.TrimSpace(line)))
 		lead = margin[0]
 	}
 	if !ok {

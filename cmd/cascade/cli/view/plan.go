@@ -2,6 +2,7 @@ package view
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,7 +14,7 @@ import (
 // Plan writes a deletion's plan: dangers, other warnings, the tree and a one-line summary.
 func (v View) Plan(d *deletion.Deletion) {
 	plan := d.Plan
-	v.warnings(plan.Warnings)
+	v.warnings(v.foldUnread(plan))
 	if len(plan.Warnings) > 0 {
 		v.Line()
 	}
@@ -28,6 +29,26 @@ func (v View) Plan(d *deletion.Deletion) {
 	for _, reason := range plan.ApprovalReasons {
 		v.Paragraph(spans(terminal.Yellow.Text("Needs approval: ")), margin, terminal.Plain.Text(reason))
 	}
+}
+
+// foldUnread makes one warning of those about kinds that could not be read. Someone with few rights gets dozens.
+func (v View) foldUnread(plan deletion.Plan) []deletion.Warning {
+	if v.Wide || len(plan.Unread) <= namesInFold {
+		return plan.Warnings
+	}
+	folded := deletion.Warning{
+		Code: deletion.WarnIncomplete, Severity: deletion.SeverityWarning,
+		Message: fmt.Sprintf("%d kinds could not be read, so objects may be deleted that the plan lacks: %s.", len(plan.Unread), v.some(plan.Unread)),
+	}
+	var others []deletion.Warning
+	for _, w := range plan.Warnings {
+		if w.Code != deletion.WarnIncomplete {
+			others = append(others, w)
+		} else if w.Severity == deletion.SeverityDanger {
+			folded.Severity = w.Severity
+		}
+	}
+	return append(others, folded)
 }
 
 func (v View) warnings(warnings []deletion.Warning) {

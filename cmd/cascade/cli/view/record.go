@@ -177,6 +177,7 @@ func (v View) suggestUnblock(id string, b deletion.Blocker) {
 		return
 	}
 	if uid := string(b.Object.UID); shellWord.MatchString(uid) {
-		v.Suggest("  As a last resort", slices.Concat([]string{"unblock", id, "--uid", uid}, how, []string{"--reason", "WHY"})...)
+		// The empty reason is refused, so the command cannot be pasted without a thought.
+		v.Suggest("  As a last resort", slices.Concat([]string{"unblock", id, "--uid", uid}, how, []string{"--reason", `""`})...)
 	}
 }

@@ -14,9 +14,9 @@ import (
 
 const (
 	// Like siblings are folded from these numbers on: sooner where a controller made up their names.
-	foldPodsFrom = 3
-	foldFrom     = 21
-	namesInFold  = 3
+	foldGeneratedFrom = 3
+	foldFrom          = 21
+	namesInFold       = 3
 	// maxDepth keeps a long chain of owners from taking space by the square of its length.
 	maxDepth = 16
 )
@@ -35,8 +35,9 @@ var evident = []deletion.Reason{
 type branch struct {
 	*deletion.Item
 	children []*branch
-	// folded holds every item of the line, when there are several.
+	// folded holds every item of the line, when there are several, and stem is what their names begin with.
 	folded []deletion.ObjectRef
+	stem   string
 }
 
 // grow puts each item below the first of its causes. A plan lists causes before effects, so there are no cycles.
@@ -58,11 +59,11 @@ func grow(items []deletion.Item) []*branch {
 
 // likeness is all that a line says of an item, but its name.
 type likeness struct {
-	apiVersion, kind, namespace string
-	fate                        deletion.Fate
-	reason                      deletion.Reason
-	notes                       string
-	redacted                    bool
+	apiVersion, kind, namespace, stem string
+	fate                              deletion.Fate
+	reason                            deletion.Reason
+	notes                             string
+	redacted                          bool
 }
 
 // arrange sorts siblings, and folds those that have nothing below them and differ only in name.
@@ -76,25 +77,40 @@ func (v View) arrange(siblings []*branch) []*branch {
 	if v.Wide {
 		return siblings
 	}
+	siblings = v.fold(siblings, foldGeneratedFrom, func(b *branch) (string, bool) {
+		stem := stemOf(b.Object)
+		return stem, b.Redacted || b.Object.Is("", "Pod") && !b.Direct() && stem != ""
+	})
+	return v.fold(siblings, foldFrom, func(*branch) (string, bool) { return "", true })
+}
+
+// fold makes one line of each group of like leaves that is large enough. stem says which leaves take part, and what
+// their names must share.
+func (v View) fold(siblings []*branch, from int, stem func(*branch) (string, bool)) []*branch {
 	groups := map[likeness][]*branch{}
 	for _, b := range siblings {
-		if o := b.Object; len(b.children) == 0 {
-			like := likeness{o.APIVersion, o.Kind, o.Namespace, b.Fate, b.Reason, strings.Join(v.notes(b.Item), "\n"), b.Redacted}
+		if shared, foldable := stem(b); foldable && len(b.children)+len(b.folded) == 0 {
+			o := b.Object
+			like := likeness{o.APIVersion, o.Kind, o.Namespace, shared, b.Fate, b.Reason, strings.Join(v.notes(b.Item), "\n"), b.Redacted}
 			groups[like] = append(groups[like], b)
 		}
 	}
 	absorbed := map[*branch]bool{}
-	for _, group := range groups {
+	for like, group := range groups {
+		if len(group) < from {
+			continue
+		}
 		first := group[0]
-		nameless := first.Redacted || first.Object.Is("", "Pod") && !first.Direct()
-		if len(group) >= foldFrom || nameless && len(group) >= foldPodsFrom {
-			for _, b := range group {
-				first.folded, absorbed[b] = append(first.folded, b.Object), b != first
-			}
+		first.stem = like.stem
+		for _, b := range group {
+			first.folded, absorbed[b] = append(first.folded, b.Object), b != first
 		}
 	}
 	return slices.DeleteFunc(siblings, func(b *branch) bool { return absorbed[b] })
 }
+
+// stemOf is a name without the part that a controller made up.
+func stemOf(o deletion.ObjectRef) string { return o.Name[:strings.LastIndex(o.Name, "-")+1] }
 
 // notes are what a reader should know of an item beyond its fate.
 func (v View) notes(item *deletion.Item) (notes []string) {
@@ -109,10 +125,17 @@ func (v View) notes(item *deletion.Item) (notes []string) {
 		notes = append(notes, fmt.Sprintf("Storage %s, reclaim policy %s.", item.Volume.Handle, item.Volume.ReclaimPolicy))
 	}
 	if len(item.WaitsOn) > 0 {
-		waits := deletion.Each(item.WaitsOn, func(w deletion.Wait) string { return strings.TrimSpace(string(w.Type) + " " + w.Name) })
+		waits := deletion.Each(item.WaitsOn, func(w deletion.Wait) string { return waitName(item.Object.Namespace, w) })
 		notes = append(notes, "Waits on "+v.some(waits)+".")
 	}
 	return notes
+}
+
+func waitName(namespace string, w deletion.Wait) string {
+	if w.Object == nil {
+		return strings.TrimSpace(string(w.Type) + " " + w.Name)
+	}
+	return fmt.Sprintf("%s %s (%s)", w.Object.Kind, nameIn(namespace, *w.Object), w.Type)
 }
 
 // some lists the first few names and counts the rest.
@@ -173,10 +196,8 @@ func (v View) label(b *branch, namespace string) string {
 	if b.Redacted {
 		return label + nameIn(namespace, o)
 	}
-	// They are sorted, so what the first and the last share, all do.
-	last := b.folded[len(b.folded)-1].Name
-	if stem := o.Name[:strings.LastIndex(o.Name, "-")+1]; stem != "" && strings.HasPrefix(last, stem) && !b.Direct() {
-		o.Name = stem + "*"
+	if b.stem != "" {
+		o.Name = b.stem + "*"
 		return label + nameIn(namespace, o)
 	}
 	return label + v.some(deletion.Each(b.folded, func(o deletion.ObjectRef) string { return nameIn(namespace, o) }))
