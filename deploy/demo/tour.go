@@ -31,7 +31,10 @@ func (s *stage) tour(ctx context.Context) error {
 	if err := s.show(ctx, "The record has one result for each object.", "get", id); err != nil {
 		return err
 	}
-	return s.show(ctx, "Who deleted that claim, and why?", "audit", "objects", "--name", "data-db-0")
+	if err := s.show(ctx, "Who deleted that claim, and why?", "audit", "objects", "--name", "data-db-0"); err != nil {
+		return err
+	}
+	return s.show(ctx, "Has anyone changed the record?", "audit", "verify", "--server", s.url)
 }
 
 // show runs a command as if someone had typed it.
