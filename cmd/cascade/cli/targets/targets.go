@@ -63,6 +63,8 @@ func (s Selection) check() error {
 	switch {
 	case len(s.Args)+len(s.Files)+len(s.HelmReleases) == 0:
 		return errors.New("say what to delete: TYPE/NAME, TYPE -l SELECTOR, -f FILE or --helm-release NAME")
+	case s.Selector != "" && strings.TrimSpace(s.Selector) == "":
+		return errors.New("-l must not be empty")
 	case len(s.Args) > 0 && len(s.Files) > 0:
 		return fmt.Errorf("give objects or -f, not both; each file needs an -f of its own, and %q has none", s.Args[0])
 	case s.Selector != "" && len(s.HelmReleases) > 0:

@@ -1,0 +1,135 @@
+package manifest
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+const (
+	web   = "apiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: web\n  namespace: shop\n"
+	db    = "apiVersion: v1\nkind: Service\nmetadata: {name: db}\n"
+	webJS = `{"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "web", "namespace": "shop"}}`
+	dbJS  = `{"apiVersion": "v1", "kind": "Service", "metadata": {"name": "db"}}`
+)
+
+func names(objects []Object) (all string) {
+	for _, o := range objects {
+		all += fmt.Sprintf("%s %s %s/%s;", o.APIVersion, o.Kind, o.Namespace, o.Name)
+	}
+	return all
+}
+
+func TestEveryWayOfSavingReadsTheSame(t *testing.T) {
+	const clean = web + "---\n" + db
+	utf16 := func(order unicode.Endianness, text string) string {
+		encoded, _ := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(text)
+		return encoded
+	}
+	list := `{"apiVersion": "v1", "kind": "List", "items": [` + webJS + ",\n\t" + dbJS + "]}"
+	for name, text := range map[string]string{
+		"clean":                  clean,
+		"empty documents":        "---\n---\n# Source: chart\n---\n" + web + "--- # next\n\n---\nnull\n---\n" + db + "---\n",
+		"no final newline":       strings.TrimSpace(clean),
+		"CRLF":                   strings.ReplaceAll(clean, "\n", "\r\n"),
+		"byte order mark":        "\ufeff---\n" + clean,
+		"UTF-16 from PowerShell": utf16(unicode.LittleEndian, strings.ReplaceAll(clean, "\n", "\r\n")),
+		"big-endian JSON":        utf16(unicode.BigEndian, list),
+		"a List":                 list,
+		"a stream of JSON":       webJS + "\n" + dbJS,
+		"JSON among YAML":        webJS + "\n---\n" + db,
+		"flow style":             "{apiVersion: v1, kind: List, items: [" + webJS + ", {kind: List, items: [" + dbJS + "]}]}",
+		"an empty and a typed list": web + "---\nkind: List\nitems: []\n---\n" +
+			`{"apiVersion": "v1", "kind": "ServiceList", "items": [{"metadata": {"name": "db"}}]}`,
+		"a long line": web + "data: " + strings.Repeat("x", 1<<20) + "\n---\n" + db,
+	} {
+		objects, err := Read("app.yaml", strings.NewReader(text))
+		if got, want := names(objects), "apps/v1 Deployment shop/web;v1 Service /db;"; got != want || err != nil {
+			t.Errorf("%s: got %q, %v", name, got, err)
+		}
+	}
+}
+
+func TestAKindThatEndsInListIsAnObjectIfItHasAName(t *testing.T) {
+	objects, err := Read("app.yaml", strings.NewReader("apiVersion: example.com/v1\nkind: AllowList\nmetadata: {name: office}\nitems: ["+dbJS+"]"))
+	if got := names(objects); got != "example.com/v1 AllowList /office;" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestErrorsNameThePlaceAndTheCause(t *testing.T) {
+	for text, want := range map[string]string{
+		web + "---\nkind: Pod\n\tmetadata: {}\n":                    "app.yaml:8: not valid YAML: found a tab character",
+		"---\n" + web + "---\n# Source: x\n\nmetadata: {name: x}\n": "app.yaml:10: kind is missing",
+		"{\n\"kind\": \"Pod\",\n\"metadata\": {\"name\" \"x\"}\n}":  "app.yaml:3: not valid JSON",
+		"kind: Pod\nmetadata: {name: x}":                            "app.yaml:1: the Pod has no apiVersion",
+		"apiVersion: v1\nkind: Pod\nmetadata: {generateName: x-}":   "app.yaml:1: the Pod has no metadata.name",
+		"apiVersion: v1\nkind: Pod\nmetadata: {name: 123}":          "app.yaml:1: metadata.name holds a number; put text in quotes",
+		"apiVersion: v1\nkind: Pod\nmetadata: x":                    "app.yaml:1: metadata holds an unexpected string",
+		"apiVersion: v1\nKind: Pod\nmetadata: {name: x}":            "app.yaml:1: kind is missing",
+		"kind: List\nitems: [" + dbJS + ", {metadata: {name: x}}]":  "app.yaml:1, item 2: kind is missing",
+		"apiVersion: example.com/v1\nkind: AllowList":               "app.yaml:1: the AllowList has neither",
+		"[" + dbJS + "]":         "app.yaml:1: expected a Kubernetes object, and found a bare array",
+		"Error: chart not found": "app.yaml:1: kind is missing",
+		"apiVersion: v1\nkind: Pod\nmetadata:\n  name: {{ .Name }}\n": "app.yaml:1: not valid YAML",
+	} {
+		if objects, err := Read("app.yaml", strings.NewReader(text)); err == nil || !strings.HasPrefix(err.Error(), want) || objects != nil {
+			t.Errorf("%q: got %v, want %s", text, err, want)
+		}
+	}
+}
+
+func TestLoad(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for path, text := range map[string]string{"app/a.yaml": web, "app/README.md": "# App", "app/empty.yml": "", "app/more/b.JSON": dbJS, "none/x.txt": db} {
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, c := range []struct {
+		path      string
+		recursive bool
+		want      string
+	}{
+		{"app", false, "apps/v1 Deployment shop/web;"},
+		{"app", true, "apps/v1 Deployment shop/web;v1 Service /db;"},
+		{"none/x.txt", false, "v1 Service /db;"},
+		{"none", true, "none holds no Kubernetes objects"},
+		{"app/empty.yml", false, "app/empty.yml holds no Kubernetes objects"},
+		{"-", false, "stdin holds no Kubernetes objects"},
+		{"missing.yaml", false, "open missing.yaml: no such file or directory"},
+	} {
+		objects, err := Load(c.path, c.recursive, strings.NewReader("---\n"))
+		got := names(objects)
+		if err != nil {
+			got += err.Error()
+		}
+		if got != c.want {
+			t.Errorf("%+v: got %q", c, got)
+		}
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	for _, seed := range []string{web + "---\n" + db, webJS + dbJS, "kind: List\nitems: [" + dbJS + "]", "{\xff", "\xff\xfe{\x00"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		objects, err := Read("app.yaml", strings.NewReader(text))
+		if err != nil && !strings.HasPrefix(err.Error(), "app.yaml:") {
+			t.Errorf("the error lacks its place: %v", err)
+		}
+		for _, o := range objects {
+			if o.APIVersion == "" || o.Kind == "" || o.Name == "" {
+				t.Errorf("incomplete: %+v", o)
+			}
+		}
+	})
+}
