@@ -72,12 +72,16 @@ type steps struct {
 	claimsOf map[plan.Key][]*step
 }
 
+func emptySteps() *steps {
+	return &steps{byUID: map[types.UID]*step{}, byKey: map[plan.Key]*step{}, claimsOf: map[plan.Key][]*step{}}
+}
+
 func newSteps(archive *Archive, items []deletion.Item, results []deletion.Result) (*steps, error) {
 	outcomes := make(map[types.UID]deletion.Outcome, len(results))
 	for _, result := range results {
 		outcomes[result.Object.UID] = result.Outcome
 	}
-	all := &steps{byUID: map[types.UID]*step{}, byKey: map[plan.Key]*step{}, claimsOf: map[plan.Key][]*step{}}
+	all := emptySteps()
 	omitted := omittedByPlan(items)
 	for _, item := range items {
 		s, outcome := &step{item: item, ref: item.Object, omitted: omitted[item.Object.UID]}, outcomes[item.Object.UID]

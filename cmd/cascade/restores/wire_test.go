@@ -140,7 +140,9 @@ func TestInterruptions(t *testing.T) {
 		equal(t, "DELETEs while nothing could be read", deletes.Load(), 0)
 
 		// The owner's DELETE gets through, and then the server dies.
-		wire.watch(func(r *http.Request) bool { return deletes.Load() == 0 && (r.Method != http.MethodDelete || deletes.Add(1) == 1) })
+		wire.watch(func(r *http.Request) bool {
+			return deletes.Load() == 0 && (r.Method != http.MethodDelete || deletes.Add(1) == 1)
+		})
 		w.WaitGone(t, family[0])
 		w.server.Kill()
 		w.WaitGone(t, family...)
