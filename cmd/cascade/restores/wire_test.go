@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -68,9 +69,11 @@ func (w world) family(t *testing.T, name string, dependents int) []object {
 	return family
 }
 
-// readsWhole reports whether a request asks for whole ConfigMaps of this namespace, as only a capture does.
-func (w world) readsWhole(r *http.Request) bool {
-	return r.Method == http.MethodGet && strings.Contains(r.URL.Path, w.ns+"/configmaps") && r.Header.Get("Accept") == "application/json"
+var plainKinds = regexp.MustCompile(`/(configmaps|widgets)(/|$)`)
+
+// readsWhole reports whether a request asks for whole ConfigMaps or Widgets, as only a capture does.
+func readsWhole(r *http.Request) bool {
+	return r.Method == http.MethodGet && plainKinds.MatchString(r.URL.Path) && r.Header.Get("Accept") == "application/json"
 }
 
 // history returns a deletion's entries in the audit log.
@@ -92,35 +95,52 @@ func (w world) count(t *testing.T, id string, matches func(ledger.Entry) bool) (
 	return n
 }
 
-func TestWhatCaptureCosts(t *testing.T) {
+func TestLargeCascades(t *testing.T) {
 	t.Parallel()
 	w, wire := setupWired(t)
-	single, few, many := w.family(t, "single", 0), w.family(t, "few", 17), w.family(t, "many", 520)
+	single, few, many := w.family(t, "single", 0), w.family(t, "few", 17), w.family(t, "many", 1000)
+	crd, apiVersion := w.WidgetCRD(t)
+	scattered := []object{crd}
+	for i := range 21 {
+		namespace := w.Create(t, "v1", "Namespace", "", fmt.Sprint(w.ns, "-", i))
+		scattered = append(scattered, w.Create(t, apiVersion, "Widget", namespace.GetName(), "a"))
+	}
 	var gets, pages atomic.Int32
 	wire.watch(func(r *http.Request) bool {
-		if w.readsWhole(r) && strings.HasSuffix(r.URL.Path, "/configmaps") {
+		if readsWhole(r) && r.URL.Query().Has("limit") {
 			pages.Add(1)
-		} else if w.readsWhole(r) {
+		} else if readsWhole(r) {
 			gets.Add(1)
 		}
 		return true
 	})
+	var last string
 	for _, c := range []struct {
 		name        string
 		family      []object
 		gets, pages int32
 	}{
-		{"one object takes one GET", single, 1, 0},
-		{"a few among many take no list", few, 18, 0},
-		{"many take pages", many, 0, 2},
+		{"one object costs one GET", single, 1, 0},
+		{"a few among many cost no list", few, 18, 0},
+		{"many namespaces cost one list", scattered, 0, 1},
+		{"many objects cost pages", many, 0, 3},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			d := w.admin.Delete(t, cascadetest.Targets(c.family[0]))
-			equal(t, "objects kept", d.Snapshots.Objects, len(c.family))
+			last = remove(t, w.admin, c.family[0])
+			equal(t, "objects kept", w.admin.Get(t, last).Snapshots.Objects, len(c.family))
 			equal(t, "GETs and pages", [2]int32{gets.Swap(0), pages.Swap(0)}, [2]int32{c.gets, c.pages})
 		})
 	}
+
+	wire.tap.Store(nil)
+	keyed := w.admin.With("Idempotency-Key", "large")
+	r := restore(t, keyed, last)
+	equal(t, "restored", r.Summary.Restored, len(many))
+	equal(t, "entries", w.count(t, last, isRestoration), 2)
+	equal(t, "a retry", restore(t, keyed, last), r)
 }
+
+func isRestoration(e ledger.Entry) bool { return e.Restoration != nil }
 
 func TestInterruptions(t *testing.T) {
 	t.Parallel()
@@ -133,7 +153,7 @@ func TestInterruptions(t *testing.T) {
 			if r.Method == http.MethodDelete && !isDryRun(r) {
 				deletes.Add(1)
 			}
-			return !w.readsWhole(r)
+			return !readsWhole(r)
 		})
 		id := w.admin.Begin(t, cascadetest.Targets(family[0])).ID
 		w.admin.Until(t, id, "the cause to be shown", func(d deletion.Deletion) bool { return len(d.Blockers) > 0 })
@@ -164,7 +184,7 @@ func TestInterruptions(t *testing.T) {
 		var creates atomic.Int32
 		midway, dead := make(chan struct{}), make(chan struct{})
 		wire.watch(func(r *http.Request) bool {
-			if r.Method != http.MethodPost || !strings.HasSuffix(r.URL.Path, "/configmaps") {
+			if !createsConfigMap(r) {
 				return true
 			}
 			n := creates.Add(1)
@@ -188,7 +208,6 @@ func TestInterruptions(t *testing.T) {
 		wire.tap.Store(nil)
 		w.server.Restart(t)
 
-		isRestoration := func(e ledger.Entry) bool { return e.Restoration != nil }
 		equal(t, "intents on record", len(w.admin.Get(t, id).Actions), 1)
 		equal(t, "results on record", w.count(t, id, isRestoration), 0)
 		r := restore(t, w.admin, id)
@@ -199,6 +218,23 @@ func TestInterruptions(t *testing.T) {
 		equal(t, "the last entry", history[len(history)-1].Restoration, &r)
 	})
 
+	t.Run("a cluster that goes down ends a restore, which is recorded", func(t *testing.T) {
+		family := w.family(t, "outage", 50)
+		id := remove(t, w.admin, family[0])
+		wire.watch(func(*http.Request) bool { return false })
+		w.admin.Act(t, id, "restore", nil).Problem(t, http.StatusServiceUnavailable, deletion.CodeClusterUnavailable)
+		equal(t, "intents on record", len(w.admin.Get(t, id).Actions), 0)
+
+		var down atomic.Bool
+		wire.watch(func(r *http.Request) bool { return !down.Load() && (!createsConfigMap(r) || !down.Swap(true)) })
+		r := restore(t, w.admin, id)
+		wantRestored(t, r, family[0])
+		want(t, r, deletion.RestoreFailed, http.StatusServiceUnavailable, "not available", family[1:]...)
+		equal(t, "results on record", w.count(t, id, isRestoration), 1)
+		wire.tap.Store(nil)
+		w.mustMatch(t, restore(t, w.admin, id), family...)
+	})
+
 	t.Run("two replicas restore at once", func(t *testing.T) {
 		family := w.family(t, "raced", 30)
 		family[0] = w.own(t, family[0], family[1])
@@ -207,7 +243,7 @@ func TestInterruptions(t *testing.T) {
 		var creates atomic.Int32
 		both := make(chan struct{})
 		wire.watch(func(r *http.Request) bool {
-			if r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/configmaps") {
+			if createsConfigMap(r) {
 				if creates.Add(1) == 2 {
 					close(both)
 				}
@@ -232,6 +268,10 @@ func TestInterruptions(t *testing.T) {
 		}
 		equal(t, "objects created", results[0].Summary.Restored+results[1].Summary.Restored, len(family))
 	})
+}
+
+func createsConfigMap(r *http.Request) bool {
+	return r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/configmaps")
 }
 
 func isDryRun(r *http.Request) bool {
