@@ -2,6 +2,7 @@ package restore
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -65,9 +66,9 @@ func (r *run) alive(ctx context.Context, owner metav1.OwnerReference, namespace 
 }
 
 // link adds the references to owners that came back after their dependent, and returns the step's verdict.
-func (r *run) link(ctx context.Context, s *step, stage int) verdict {
+func (r *run) link(ctx context.Context, s *step) verdict {
 	const clause = " But it cannot be joined to its owner"
-	owners, err := r.sortOwners(ctx, s, s.lateOwners, stage)
+	owners, err := r.sortOwners(ctx, s, s.lateOwners, math.MaxInt)
 	if err == nil && r.DryRun && s.imagined && len(owners.present) > 0 {
 		err = r.Actor.May(ctx, "patch", s.ref)
 	} else if err == nil && !r.DryRun {

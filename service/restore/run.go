@@ -3,7 +3,6 @@ package restore
 import (
 	"context"
 	"errors"
-	"math"
 	"net/http"
 	"slices"
 	"sync"
@@ -78,7 +77,7 @@ func Run(ctx context.Context, order Order) (deletion.Restoration, error) {
 	unlinked := slices.DeleteFunc(slices.Clone(all.all), func(s *step) bool {
 		return !s.restored() || len(s.lateOwners) == 0 || s.verdict.outcome == deletion.RestoreFailed
 	})
-	r.each(ctx, unlinked, func(ctx context.Context, s *step) verdict { return r.link(ctx, s, math.MaxInt) })
+	r.each(ctx, unlinked, r.link)
 	return all.report(order.Results), nil
 }
 

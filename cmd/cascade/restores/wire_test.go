@@ -173,12 +173,25 @@ func TestInterruptions(t *testing.T) {
 		w.mustMatch(t, restore(t, w.admin, id), family...)
 	})
 
+	t.Run("an object that takes a target's name is not kept in its place", func(t *testing.T) {
+		target := w.ConfigMap(t, w.ns, "replaced")
+		var replaced atomic.Bool
+		wire.watch(func(r *http.Request) bool { return !readsWhole(r) || replaced.Load() })
+		id := w.admin.Begin(t, cascadetest.Targets(target)).ID
+		w.Delete(t, target, "")
+		w.ConfigMap(t, w.ns, "replaced")
+		replaced.Store(true)
+		// On a slow machine the plan is checked again first, and found stale.
+		d := w.admin.Until(t, id, "its end", func(d deletion.Deletion) bool { return d.Done })
+		equal(t, "objects kept", d.Snapshots.Objects, 0)
+	})
+
 	t.Run("a restore that was killed is finished by a repeat", func(t *testing.T) {
 		w := w
 		w.ns = w.Namespace(t)
 		family := w.family(t, "killed", 40)
 		family[0] = w.own(t, family[0], family[1])
-		originals := append(family, w.namespace(t))
+		originals := append([]object{w.namespace(t)}, family...)
 		id := remove(t, w.admin, w.namespace(t))
 
 		var creates atomic.Int32
