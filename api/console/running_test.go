@@ -63,8 +63,8 @@ func (w world) blockers(t *testing.T) {
 	owner := w.ConfigMap(t, ns, "owner")
 	held := w.ConfigMap(t, ns, "held", sandboxtest.OwnedBy(owner, true), sandboxtest.Finalizers(sandboxtest.Hold))
 	w.ConfigMap(t, ns, "free", sandboxtest.OwnedBy(owner, true))
-	pod := w.Apply(t, ns, `{apiVersion: v1, kind: Pod, metadata: {name: bound}, spec: {nodeName: silent, containers: [{name: app, image: app}]}}`)[0]
 	w.Apply(t, "", `{apiVersion: v1, kind: Node, metadata: {name: silent}}`)
+	pod := w.Apply(t, ns, `{apiVersion: v1, kind: Pod, metadata: {name: bound}, spec: {nodeName: silent, containers: [{name: app, image: app}]}}`)[0]
 
 	b := w.signIn(t, caller, "/deletions/"+caller.Preview(t, cascadetest.Impatient(metav1.DeletePropagationForeground, owner, pod)).ID)
 	b.click("Execute")
