@@ -1,14 +1,10 @@
 package cli
 
 import (
-	"bufio"
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"strings"
 
-	"github.com/cascade/cascade/cmd/cascade/cli/terminal"
 	"github.com/cascade/cascade/service/deletion"
 )
 
@@ -32,7 +28,7 @@ func (s *Session) Receipt(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	return write(s.Out, receipt, JSON)
+	return write(s, receipt, JSON)
 }
 
 // Checkpoint writes the log's signed head to standard output.
@@ -42,23 +38,4 @@ func (s *Session) Checkpoint(ctx context.Context) error {
 		return err
 	}
 	return s.relay(strings.NewReader(signed))
-}
-
-// relay gives a file or a pipe the exact bytes, and a terminal only what is safe to show.
-func (s *Session) relay(from io.Reader) error {
-	if !s.Out.IsTerminal() {
-		_, err := io.Copy(s.Out, from)
-		return err
-	}
-	for lines := bufio.NewReader(from); ; {
-		line, err := lines.ReadString('\n')
-		if line != "" {
-			s.Out.Line(terminal.Plain.Text(strings.TrimRight(line, "\r\n")))
-		}
-		if errors.Is(err, io.EOF) {
-			return s.Out.Err()
-		} else if err != nil {
-			return err
-		}
-	}
 }

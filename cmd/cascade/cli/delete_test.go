@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"strings"
 	"testing"
@@ -66,9 +67,12 @@ func planWithoutServer(t *testing.T, s shell) {
 	alone.run(mistake, "delete", "deploy/web", "--yes").says("set CASCADE_SERVER")
 	alone.run(refused, "plan", "cm", s.ConfigMap(t, s.ns, "guarded", sandboxtest.Labels(deletion.ProtectLabel, "true")).GetName()).says("Protected")
 	s.wantIntact(web)
-	if files, _ := os.ReadDir(s.home); len(files) != 1 {
-		t.Errorf("it left files in the home folder: %v", files)
-	}
+	check(t, fs.WalkDir(os.DirFS(s.home), ".", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && path != ".kube/config" {
+			t.Errorf("it needs no keys or database, yet it wrote %s", path)
+		}
+		return err
+	}))
 }
 
 func consent(t *testing.T, s shell) {

@@ -4,11 +4,14 @@
 package cli
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"iter"
+	"strings"
 	"unicode/utf16"
 
 	"sigs.k8s.io/yaml"
@@ -48,15 +51,34 @@ func Print[T any](s *Session, value T, show func(view.View, T)) error {
 		show(s.Out, value)
 		return s.Out.Err()
 	}
-	return write(s.Out, value, s.Format)
+	return write(s, value, s.Format)
 }
 
-func write[T any](to io.Writer, value T, format Format) error {
+func write[T any](s *Session, value T, format Format) error {
 	encoded, err := encode(value, format)
-	if err == nil {
-		_, err = to.Write(encoded)
+	if err != nil {
+		return err
 	}
-	return err
+	return s.relay(bytes.NewReader(encoded))
+}
+
+// relay gives a file or a pipe the exact bytes, and a terminal only what is safe to show.
+func (s *Session) relay(from io.Reader) error {
+	if !s.Out.IsTerminal() {
+		_, err := io.Copy(s.Out, from)
+		return err
+	}
+	for lines := bufio.NewReader(from); ; {
+		line, err := lines.ReadString('\n')
+		if line != "" {
+			s.Out.Line(terminal.Plain.Text(strings.TrimRight(line, "\r\n")))
+		}
+		if errors.Is(err, io.EOF) {
+			return s.Out.Err()
+		} else if err != nil {
+			return err
+		}
+	}
 }
 
 func encode[T any](value T, format Format) ([]byte, error) {

@@ -87,15 +87,15 @@ func escapes(t *testing.T, s shell) {
 	id, auditor := s.id(ok, "list"), s.in(deletion.GroupAuditors)
 	for _, args := range [][]string{
 		{"get", id, "--plan"}, {"get", id, "-o", "json"}, {"get", id, "-o", "yaml"}, {"list", "-n", s.ns, "-o", "wide"},
-		{"audit", "objects", "-n", s.ns}, {"audit", "export", "-n", s.ns},
+		{"audit", "objects", "-n", s.ns},
 	} {
 		shown += auditor.onTerminal(args...).Exits(ok)
 	}
-	shown += s.onTerminal("plan", "-f", odd).Exits(mistake)
-	output{t: t, out: shown}.says(`role\x1b[2J\u009b31m\u202e`).lacks("\x1b").lacks("\u009b").lacks("\u202e")
 	if forgedField.MatchString(shown) {
 		t.Errorf("a reason passes for a field:\n%s", shown)
 	}
+	shown += auditor.onTerminal("audit", "export", "-n", s.ns).Exits(ok) + s.onTerminal("plan", "-f", odd).Exits(mistake)
+	output{t: t, out: shown}.says(`role\x1b[2J\u009b31m\u202e`).lacks("\x1b").lacks("\u009b").lacks("\u202e")
 	if reason := decode[deletion.Deletion](s.run(ok, "get", id, "-o", "json")).Request.Reason; !strings.HasPrefix(reason, odd) {
 		t.Errorf("JSON does not give the reason back: %q", reason)
 	}

@@ -51,7 +51,7 @@ func (s *Screen) CanRedraw() bool { return s.redraw }
 // Err returns the first error of a write.
 func (s *Screen) Err() error { return s.err }
 
-// Write sends bytes as they are, for formats that do their own escaping.
+// Write sends bytes as they are. It is for files and pipes, which must get a format's exact bytes.
 func (s *Screen) Write(p []byte) (n int, err error) {
 	if s.err == nil {
 		n, s.err = s.out.Write(p)
