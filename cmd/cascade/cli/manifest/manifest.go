@@ -27,10 +27,17 @@ type Object struct {
 	Place string
 }
 
+// lineBreaks makes the splitter see every break that YAML does. It would miss a separator after a bare CR.
+var lineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 // Read returns the objects in a stream of YAML or JSON documents, with Lists opened. Errors begin with their place.
 func Read(name string, in io.Reader) ([]Object, error) {
+	whole, err := io.ReadAll(transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
 	var objects []Object
-	documents := yaml.NewYAMLReader(bufio.NewReader(transform.NewReader(in, unicode.BOMOverride(transform.Nop))))
+	documents := yaml.NewYAMLReader(bufio.NewReader(strings.NewReader(lineBreaks.Replace(string(whole)))))
 	for line := 1; ; {
 		text, err := documents.Read()
 		if errors.Is(err, io.EOF) {
@@ -71,7 +78,10 @@ func readDocument(name string, line int, text []byte) (objects []Object, err err
 	}
 }
 
-var yamlFault = regexp.MustCompile(`yaml: (?:line (\d+): )?(.*)`)
+var (
+	yamlFault = regexp.MustCompile(`yaml: (?:line (\d+): )?(.*)`)
+	oddSpace  = regexp.MustCompile(`(?m)^ *\t|\x{a0}`)
+)
 
 // locate returns how many lines into a document a syntax error lies, and its cause.
 func locate(err error, text []byte) (lines int, cause string) {
@@ -80,6 +90,9 @@ func locate(err error, text []byte) (lines int, cause string) {
 	}
 	if fault := yamlFault.FindStringSubmatch(err.Error()); fault != nil {
 		line, _ := strconv.Atoi(fault[1])
+		if oddSpace.Match(text) {
+			fault[2] += "; look for tabs and no-break spaces, which YAML does not take for spaces"
+		}
 		return max(line-1, 0), "not valid YAML: " + fault[2]
 	}
 	return 0, "not valid YAML or JSON: " + err.Error()
