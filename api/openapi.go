@@ -5,23 +5,22 @@ import (
 
 	"github.com/gin-gonic/gin"
 	swaggerfiles "github.com/swaggo/files"
-	ginswagger "github.com/swaggo/gin-swagger"
 
 	"github.com/cascade/cascade/docs"
 )
 
+// startSwaggerUI replaces the script of that name, which would load a sample document from elsewhere.
+const startSwaggerUI = `document.title = "Cascade API"; SwaggerUIBundle({url: "../openapi.json", dom_id: "#swagger-ui", deepLinking: true});`
+
+// routeDocs does without gin-swagger, which would link swag's Go parser into the binary.
 func routeDocs(router *gin.Engine) {
 	router.GET("/openapi.json", func(c *gin.Context) { c.Data(http.StatusOK, "application/json", docs.OpenAPI) })
-	ui := ginswagger.WrapHandler(swaggerfiles.NewHandler(), ginswagger.URL("../openapi.json"), func(config *ginswagger.Config) {
-		config.Title = "Cascade API"
-	})
-	toIndex := func(c *gin.Context) { c.Redirect(http.StatusFound, "/docs/index.html") }
-	router.GET("/docs", toIndex)
+	router.GET("/docs", func(c *gin.Context) { c.Redirect(http.StatusFound, "/docs/") })
 	router.GET("/docs/*file", func(c *gin.Context) {
-		if c.Param("file") == "/" {
-			toIndex(c)
-			return
+		if file := c.Param("file"); file == "/swagger-initializer.js" {
+			c.Data(http.StatusOK, "text/javascript", []byte(startSwaggerUI))
+		} else {
+			c.FileFromFS(file, swaggerfiles.HTTP)
 		}
-		ui(c)
 	})
 }

@@ -39,6 +39,7 @@ func TestMetricsLogsAndDocumentsNeedNoToken(t *testing.T) {
 
 	equal(t, "/openapi.json", string(anonymous.Do(t, http.MethodGet, "/openapi.json", nil).Body), string(docs.OpenAPI))
 	mustContain(t, "/docs", anonymous.Do(t, http.MethodGet, "/docs", nil).Body, "swagger-ui")
+	mustContain(t, "its script", anonymous.Do(t, http.MethodGet, "/docs/swagger-initializer.js", nil).Body, "../openapi.json")
 	w.admin.Do(t, http.MethodGet, "/v1/deletion", nil).Problem(t, http.StatusNotFound, deletion.CodeNotFound)
 	w.admin.Do(t, http.MethodGet, "/v1/deletions/%00%ff", nil).Problem(t, http.StatusNotFound, deletion.CodeNotFound)
 	w.admin.Do(t, http.MethodDelete, "/v1/deletions/"+d.ID, nil).Problem(t, http.StatusMethodNotAllowed, deletion.CodeMethodNotAllowed)
