@@ -69,7 +69,7 @@ func TestReferences(t *testing.T) {
 		{plan.KindPod, "{metadata: {generateName: web-abc-, labels: {pod-template-hash: abc}}, spec: {nodeName: n1}}", "Node:n1 ReplicaSet:shop/web-abc"},
 		{plan.KindPod, `{metadata: {generateName: run-3-, labels: {batch.kubernetes.io/job-name: run}, annotations: {batch.kubernetes.io/job-completion-index: "3"}}}`, "Job:shop/run"},
 		{plan.KindPod, "{metadata: {name: db-0, generateName: db-, labels: {statefulset.kubernetes.io/pod-name: db-0}}}", "StatefulSet:shop/db"},
-		{plan.KindPod, `{metadata: {generateName: a-, labels: {pod-template-generation: "1", controller-revision-hash: h}}}`, "DaemonSet:shop/a"},
+		{plan.KindPod, `{metadata: {name: a-x, generateName: a-, labels: {pod-template-generation: "1", controller-revision-hash: h}}}`, "DaemonSet:shop/a"},
 		{plan.KindPod, "{metadata: {name: copy, generateName: web-abc-, labels: {pod-template-hash: def}}}", ""},
 		{plan.KindDeployment, workload, podUses},
 		{plan.KindReplicaSet, workload, podUses},

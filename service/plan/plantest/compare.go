@@ -23,19 +23,15 @@ const batchSize = 100
 type Deleter func(trial Trial) *deletion.Plan
 
 // Compare builds random graphs in the sandbox, hands each to the deleter, and fails the test where the cluster does not
-// do as planned. When it returns, every hold has been released and the collector has finished.
+// do as planned. When it returns, every hold has been released and the collector has finished. Each of settled is
+// called when a batch has been judged, before its survivors are cleared away.
 //
 // CASCADE_TEST_GRAPHS overrides the number of graphs, and CASCADE_TEST_SEED sets the seed of the first.
-func Compare(t testing.TB, env *sandboxtest.Env, graphs int, deleter Deleter) (tally Tally) {
+func Compare(t testing.TB, env *sandboxtest.Env, graphs int, deleter Deleter, settled ...func()) (tally Tally) {
 	t.Helper()
-	var previous *batch
 	for some := range slices.Chunk(slices.Collect(seeds(t, graphs)), batchSize) {
 		b := newBatch(t, env, some)
 		b.build()
-		if previous != nil {
-			previous.clear() // Only now, so that a deleter has had time to see the survivors.
-		}
-		previous = b
 		faults := map[*instance][]string{}
 		b.instances = slices.DeleteFunc(b.instances, func(in *instance) bool {
 			var made *deletion.Plan
@@ -55,6 +51,10 @@ func Compare(t testing.TB, env *sandboxtest.Env, graphs int, deleter Deleter) (t
 		for _, in := range b.instances {
 			in.conclude(t, append(faults[in], in.judge(in.state(), true)...), &tally)
 		}
+		for _, inspect := range settled {
+			inspect()
+		}
+		b.clear()
 		t.Log(tally)
 	}
 	return tally
