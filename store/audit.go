@@ -55,6 +55,8 @@ type auditScan struct {
 	filter deletion.Filter
 	size   int64
 	batch  int
+	// misses counts the queries in a row that did not fill their batch.
+	misses int
 	// headers are those of the last batch of results, which the next may continue.
 	headers map[int64]*deletion.Deletion
 }
@@ -106,8 +108,8 @@ func (a *auditScan) read(q session, records []candidate, from cursor) (rows []au
 		return nil, from, err
 	}
 	next = cursor{Major: seqs[len(seqs)-1] - 1}
-	if len(found) == a.batch {
-		next = cursor{found[a.batch-1].Seq, found[a.batch-1].Pos + 1}
+	if a.misses++; len(found) == a.batch {
+		a.misses, next = 0, cursor{found[a.batch-1].Seq, found[a.batch-1].Pos + 1}
 	}
 	if err := a.loadHeaders(q, found); err != nil {
 		return nil, from, err
@@ -133,9 +135,10 @@ func (a *auditScan) read(q session, records []candidate, from cursor) (rows []au
 }
 
 // together chooses the records for one query. The database must sort the results of several, so a large one goes alone.
+// Where few of them match, there is little to sort, and each query takes more.
 func (a *auditScan) together(records []candidate) []int64 {
 	var seqs []int64
-	room := int64(4 * a.batch)
+	room := int64(4*a.batch) << min(2*a.misses, 6)
 	for _, r := range records {
 		if room -= r.Objects; room < 0 && len(seqs) > 0 {
 			break

@@ -15,7 +15,7 @@ import (
 // candidate is a record that may have results that match.
 type candidate struct{ Seq, Objects int64 }
 
-// drifts are the values of deletions.drift. Records are ordered by when they were made, and results are asked for by
+// drifts are the values of deletions.late and early. Records are ordered by when they were made, and results are asked for by
 // when they came, which can be weeks later. With few values, each can be searched just as far as it reaches, so one slow
 // deletion does not make every query read those weeks.
 var drifts = func() (all []int64) {
@@ -25,9 +25,12 @@ var drifts = func() (all []int64) {
 	return append(all, endOfTime)
 }()
 
-// driftOf rounds the distance between two times up to one of drifts.
-func driftOf(a, b int64) int64 {
-	i, _ := slices.BinarySearch(drifts, min(max(a-b, b-a), endOfTime))
+// roundDrift rounds a length of time up to one of drifts, or to 0.
+func roundDrift(length int64) int64 {
+	if length <= 0 {
+		return 0
+	}
+	i, _ := slices.BinarySearch(drifts, min(length, endOfTime))
 	return drifts[i]
 }
 
@@ -60,26 +63,27 @@ func (a *auditScan) search(q session, from int64) (found []candidate, err error)
 	if !a.filter.Until.IsZero() {
 		until = nanos(a.filter.Until)
 		if from > until {
-			found, err = a.searchNear(q, func(drift int64) (int64, int64) { return until + 1, min(from, until+drift) })
+			found, err = a.searchNear(q, "early", func(drift int64) (int64, int64) { return until + 1, min(from, until+drift) })
 		}
 	}
 	if err == nil && len(found) == 0 {
 		found, err = a.searchAmong(q, gorm.Expr("t.seq BETWEEN ? AND ?", since, min(from, until)))
 	}
 	if err == nil && len(found) == 0 && since > 0 {
-		found, err = a.searchNear(q, func(drift int64) (int64, int64) { return since - drift, min(from, since-1) })
+		found, err = a.searchNear(q, "late", func(drift int64) (int64, int64) { return since - drift, min(from, since-1) })
 	}
 	return found, err
 }
 
 // searchNear searches the records of each drift that lie within its span.
-func (a *auditScan) searchNear(q session, span func(drift int64) (first, last int64)) ([]candidate, error) {
+func (a *auditScan) searchNear(q session, column string, span func(drift int64) (first, last int64)) ([]candidate, error) {
 	var args []any
 	for _, drift := range drifts {
 		first, last := span(drift)
 		args = append(args, drift, first, last)
 	}
-	parts := slices.Repeat([]string{"SELECT seq FROM deletions WHERE drift = ? AND seq + 0 BETWEEN ? AND ?"}, len(drifts))
+	part := "SELECT seq FROM deletions WHERE " + column + " > 0 AND " + column + " = ? AND seq + 0 BETWEEN ? AND ?"
+	parts := slices.Repeat([]string{part}, len(drifts))
 	var seqs []int64
 	if err := q.Raw(strings.Join(parts, " UNION ALL "), args...).Scan(&seqs).Error; err != nil {
 		return nil, err

@@ -19,11 +19,11 @@ import (
 // all of it. migrations/postgres explains the columns.
 
 type deletionRow struct {
-	Seq                         int64
-	ID                          string
-	Steps, Objects              int64
-	Drift, LapsesAt, FinishedAt int64
-	Status, Origin              string
+	Seq                               int64
+	ID                                string
+	Steps, Objects                    int64
+	Late, Early, LapsesAt, FinishedAt int64
+	Status, Origin                    string
 }
 
 type termRow struct {
@@ -49,11 +49,11 @@ type snapshotRow struct {
 }
 
 func (deletionRow) target() (table, columns, onConflict string) {
-	return "deletions", "seq, id, steps, objects, drift, lapses_at, finished_at, status, origin", ""
+	return "deletions", "seq, id, steps, objects, late, early, lapses_at, finished_at, status, origin", ""
 }
 
 func (r deletionRow) values() []any {
-	return []any{r.Seq, r.ID, r.Steps, r.Objects, r.Drift, r.LapsesAt, r.FinishedAt, r.Status, r.Origin}
+	return []any{r.Seq, r.ID, r.Steps, r.Objects, r.Late, r.Early, r.LapsesAt, r.FinishedAt, r.Status, r.Origin}
 }
 
 func (termRow) target() (table, columns, onConflict string) {
@@ -139,7 +139,7 @@ const seqsPerMicrosecond = 1000
 // record is a ledger.Record with its place in the tables.
 type record struct {
 	ledger.Record
-	seq, drift int64
+	seq, late, early int64
 }
 
 // rows are those that one change adds.
@@ -185,7 +185,7 @@ func (r *record) apply(c deletion.Change, places ledger.Places) (rows, error) {
 		if settled.Replaces {
 			out.replaced = append(out.replaced, settled.Position)
 		}
-		r.drift = max(r.drift, driftOf(at, r.seq))
+		r.late, r.early = max(r.late, roundDrift(at-r.seq)), max(r.early, roundDrift(r.seq-at))
 	}
 	return out, enc.err
 }
@@ -202,7 +202,7 @@ func (r *record) row(withOrigin bool) (deletionRow, error) {
 	d := &r.Deletion
 	var enc encoder
 	out := deletionRow{
-		Seq: r.seq, ID: d.ID, Steps: r.Steps, Objects: r.Objects, Drift: r.drift, Status: enc.text(statusOf(d)),
+		Seq: r.seq, ID: d.ID, Steps: r.Steps, Objects: r.Objects, Late: r.late, Early: r.early, Status: enc.text(statusOf(d)),
 	}
 	if withOrigin {
 		out.Origin = enc.text(originOf(d))
@@ -242,7 +242,7 @@ func (s *Store) record(row deletionRow) (*record, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &record{ledger.Record{Deletion: header(row.ID, o, st), Steps: row.Steps, Objects: row.Objects}, row.Seq, row.Drift}, nil
+	return &record{ledger.Record{Deletion: header(row.ID, o, st), Steps: row.Steps, Objects: row.Objects}, row.Seq, row.Late, row.Early}, nil
 }
 
 func (s *Store) decodeOrigin(text string) (origin, error) {

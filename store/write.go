@@ -211,7 +211,7 @@ func (w *writer) takeSeq() error {
 	r := w.record
 	first := nanos(r.Deletion.CreatedAt.Truncate(time.Microsecond))
 	for r.seq = max(first, 1); r.seq < first+seqsPerMicrosecond; r.seq++ {
-		taken := w.tx.Exec("INSERT INTO deletions VALUES (?, ?, 0, 0, 0, 0, 0, '', '') ON CONFLICT (seq) DO NOTHING", r.seq, r.Deletion.ID)
+		taken := w.tx.Exec("INSERT INTO deletions VALUES (?, ?, 0, 0, 0, 0, 0, 0, '', '') ON CONFLICT (seq) DO NOTHING", r.seq, r.Deletion.ID)
 		if taken.Error != nil || taken.RowsAffected == 1 {
 			return taken.Error
 		}
@@ -347,7 +347,7 @@ func (w *writer) saveHeader(before []ledger.Term) error {
 	if err != nil {
 		return err
 	}
-	return w.tx.Exec(`UPDATE deletions SET steps = ?, objects = ?, drift = ?, lapses_at = ?, finished_at = ?, status = ?,
+	return w.tx.Exec(`UPDATE deletions SET steps = ?, objects = ?, late = ?, early = ?, lapses_at = ?, finished_at = ?, status = ?,
 		origin = coalesce(nullif(?, ''), origin) WHERE seq = ?`,
-		row.Steps, row.Objects, row.Drift, row.LapsesAt, row.FinishedAt, row.Status, row.Origin, row.Seq).Error
+		row.Steps, row.Objects, row.Late, row.Early, row.LapsesAt, row.FinishedAt, row.Status, row.Origin, row.Seq).Error
 }

@@ -8,13 +8,15 @@ CREATE TABLE deletions (
     id          TEXT COLLATE "C" NOT NULL UNIQUE,
     steps       BIGINT NOT NULL,
     objects     BIGINT NOT NULL,
-    drift       BIGINT NOT NULL, -- no result's time is further than this from seq
+    late        BIGINT NOT NULL, -- no result's time is more than this after seq
+    early       BIGINT NOT NULL, -- nor more than this before it, as when clocks differ
     lapses_at   BIGINT NOT NULL, -- when its wait for approval, or its snapshots, expire
     finished_at BIGINT NOT NULL,
     status      TEXT   NOT NULL, -- JSON: the part of the header that changes
     origin      TEXT   NOT NULL  -- JSON: the part that can be large, and is seldom written again
 );
-CREATE INDEX deletions_by_drift ON deletions (drift, (seq + 0));
+CREATE INDEX deletions_by_late ON deletions (late, (seq + 0)) WHERE late > 0;
+CREATE INDEX deletions_by_early ON deletions (early, (seq + 0)) WHERE early > 0;
 CREATE INDEX deletions_by_lapse ON deletions (lapses_at) WHERE lapses_at > 0;
 
 -- The index behind every filter: a row for each fact, such as user=alice or kind=pod, that holds of a record.

@@ -5,13 +5,15 @@ CREATE TABLE deletions (
     id          TEXT NOT NULL UNIQUE,
     steps       INTEGER NOT NULL,
     objects     INTEGER NOT NULL,
-    drift       INTEGER NOT NULL,
+    late        INTEGER NOT NULL,
+    early       INTEGER NOT NULL,
     lapses_at   INTEGER NOT NULL,
     finished_at INTEGER NOT NULL,
     status      TEXT NOT NULL,
     origin      TEXT NOT NULL
 ) STRICT;
-CREATE INDEX deletions_by_drift ON deletions (drift, (seq + 0));
+CREATE INDEX deletions_by_late ON deletions (late, (seq + 0)) WHERE late > 0;
+CREATE INDEX deletions_by_early ON deletions (early, (seq + 0)) WHERE early > 0;
 CREATE INDEX deletions_by_lapse ON deletions (lapses_at) WHERE lapses_at > 0;
 
 CREATE TABLE terms (

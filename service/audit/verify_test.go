@@ -148,7 +148,7 @@ func TestAServerThatAnswersFalselyIsCaught(t *testing.T) {
 		{"another requester", "UPDATE deletions SET origin = replace(origin, 'alice', 'bo') WHERE seq = " + middle, "row 2 of /v1/deletions is not"},
 		{"another state", "UPDATE deletions SET status = replace(status, 'Succeeded', 'Refused')", "row 1 of /v1/deletions is not"},
 		{"a hidden deletion", "DELETE FROM deletions WHERE seq = (SELECT min(seq) FROM deletions)", "row 3 of /v1/deletions should be"},
-		{"an invented deletion", "INSERT INTO deletions SELECT seq + 1, 'forged', steps, objects, drift, lapses_at, finished_at, status, origin " +
+		{"an invented deletion", "INSERT INTO deletions SELECT seq + 1, 'forged', steps, objects, late, early, lapses_at, finished_at, status, origin " +
 			"FROM deletions WHERE seq = " + middle, `row 2 of /v1/deletions is of deletion "forged"`},
 		{"a changed entry", "UPDATE entries SET data = convert_to(replace(convert_from(data, 'UTF8'), 'alice', 'bo'), 'UTF8') WHERE idx >= 5",
 			"entry 5 is the first"},
