@@ -25,9 +25,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// chunkSize is the JSON after which a chunk ends.
-const chunkSize = 1 << 20
-
 // Vault holds the keys of one deletion.
 type Vault struct {
 	deletionID string
@@ -81,6 +78,8 @@ var compressors = sync.Pool{New: func() any {
 type packer struct {
 	// room is how much more JSON of objects it takes.
 	room int
+	// cutAt is the JSON after which a chunk ends.
+	cutAt int
 
 	mu      sync.Mutex
 	pending bytes.Buffer
@@ -97,7 +96,7 @@ func (p *packer) add(s snapshot) error {
 	if s.Object != nil {
 		p.room, p.objects = p.room-len(s.Object), p.objects+1
 	}
-	if err := json.NewEncoder(&p.pending).Encode(s); err != nil || p.pending.Len() < chunkSize {
+	if err := json.NewEncoder(&p.pending).Encode(s); err != nil || p.pending.Len() < p.cutAt {
 		return err
 	}
 	return p.cut()

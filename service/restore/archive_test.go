@@ -13,13 +13,15 @@ import (
 	"github.com/cascade/cascade/store/storetest"
 )
 
+const smallChunk = 16 << 10
+
 func vault(key byte, deletionID string) *Vault {
 	return storetest.Must(NewVault(storetest.Seed(key), deletionID))
 }
 
 func pack(t *testing.T, room int, snapshots ...snapshot) (*packer, [][]byte) {
 	t.Helper()
-	p := &packer{room: room}
+	p := &packer{room: room, cutAt: smallChunk}
 	for _, s := range snapshots {
 		storetest.Check(t, p.add(s))
 	}
@@ -31,9 +33,9 @@ func sized(uid string, size int) snapshot {
 }
 
 func TestOnlyUntouchedChunksOpen(t *testing.T) {
-	a, b, c := sized("a", chunkSize), sized("b", chunkSize), snapshot{UID: "c", Omitted: unreadable}
+	a, b, c := sized("a", smallChunk), sized("b", smallChunk), snapshot{UID: "c", Omitted: unreadable}
 	_, chunks := pack(t, maxKept, a, b, c)
-	if size := len(bytes.Join(chunks, nil)); len(chunks) != 3 || size > chunkSize/10 {
+	if size := len(bytes.Join(chunks, nil)); len(chunks) != 3 || size > smallChunk/10 {
 		t.Fatalf("got %d chunks of %d bytes, want 3 that are compressed", len(chunks), size)
 	}
 	if got := storetest.Must(vault(1, "d").Open(chunks)).snapshots; !cmp.Equal(got, map[types.UID]snapshot{"a": a, "b": b, "c": c}) {

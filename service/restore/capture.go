@@ -10,6 +10,8 @@ import (
 // maxKept bounds the JSON of one deletion's objects, all of which a restore holds at once.
 const maxKept = 256 << 20
 
+const chunkSize = 1 << 20
+
 // Capture reads what a plan may delete and a restore could create, as far as the actor may get it. It returns the sealed
 // chunks, and the number of objects in them.
 func Capture(ctx context.Context, actor *cluster.Actor, vault *Vault, items []deletion.Item) (chunks [][]byte, objects int, err error) {
@@ -20,7 +22,7 @@ func Capture(ctx context.Context, actor *cluster.Actor, vault *Vault, items []de
 			refs = append(refs, item.Object)
 		}
 	}
-	p := &packer{room: maxKept}
+	p := &packer{room: maxKept, cutAt: chunkSize}
 	err = actor.ReadWhole(ctx, refs, func(whole cluster.Whole) error {
 		if whole.JSON == nil {
 			return p.add(snapshot{UID: whole.Ref.UID, Omitted: unreadable})
