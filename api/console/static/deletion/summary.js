@@ -97,7 +97,7 @@ const verbs = {
   EraseSnapshots: "erased the snapshots",
 };
 
-export function history(actions, approvalRequired) {
+export function historySection(actions, approvalRequired) {
   const verb = (type) => (type === "Execute" && approvalRequired ? "asked for approval" : (verbs[type] ?? type));
   const line = ({ type, actor, client, at, reason, finalizer, force }) =>
     h(

@@ -3,7 +3,7 @@ import { actionButtons, isCancelled } from "../deletion/actions.js";
 import { blockersSection } from "../deletion/blockers.js";
 import { planView } from "../deletion/plan.js";
 import { newResults } from "../deletion/results.js";
-import { approvalNotice, facts, history, missingNotice, progress, warnings } from "../deletion/summary.js";
+import { approvalNotice, facts, historySection, missingNotice, progress, warnings } from "../deletion/summary.js";
 import { api } from "../lib/api.js";
 import { announce, fill, h, slot } from "../lib/dom.js";
 import { follow } from "../lib/events.js";
@@ -39,7 +39,7 @@ export async function deletionPage(id, { signal }) {
     approval: slot((state, required, reasons) => required && approvalNotice(state, reasons)),
     progress: slot(progress),
     blockers: slot((blockers, ended, mayAct) => blockersSection(blockers, ended, mayAct && act)),
-    history: slot(history),
+    history: slot(historySection),
   };
 
   function draw() {
