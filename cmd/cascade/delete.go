@@ -38,9 +38,6 @@ is read straight from your kubeconfig's cluster, with your own rights.`,
 	flags.bind(cmd, &c)
 	cmd.Flags().BoolVar(&live, "live", false, "list the cluster now, instead of reading the server's watched index")
 	return c.command(cmd, func(ctx context.Context, s *cli.Session, args []string) error {
-		if s.Client == nil && s.Format == cli.Name {
-			return errors.New("-o name needs a server: without one, a plan is not saved and has no id")
-		}
 		var base deletion.Request
 		if live {
 			base.Consistency = deletion.Live

@@ -26,6 +26,7 @@ type requestFlags struct {
 	place
 	note           noteFlags
 	selection      targets.Selection
+	selectors      []string
 	all            bool
 	policy         string
 	gracePeriod    int64
@@ -37,7 +38,7 @@ type requestFlags struct {
 
 func (r *requestFlags) bind(cmd *cobra.Command, c *connection) {
 	flags := cmd.Flags()
-	flags.StringVarP(&r.selection.Selector, "selector", "l", "", "label selector, such as app=web")
+	flags.StringArrayVarP(&r.selectors, "selector", "l", nil, "label selector, such as app=web; if repeated, all must match")
 	flags.StringVar(&r.selection.OlderThan, "older-than", "", "with -l: only objects older than this, such as 36h or 7d")
 	flags.StringSliceVarP(&r.selection.Files, "filename", "f", nil, "manifest file, folder of them, or - for stdin; may be repeated")
 	flags.BoolVarP(&r.selection.Recursive, "recursive", "R", false, "read the folders inside a folder too")
@@ -61,9 +62,16 @@ func (r *requestFlags) bind(cmd *cobra.Command, c *connection) {
 
 // plan makes the plan, on the server or else from the kubeconfig. base has the fields that differ between commands.
 func (r *requestFlags) plan(ctx context.Context, cmd *cobra.Command, s *cli.Session, args []string, base deletion.Request) (*deletion.Deletion, error) {
-	if r.all {
+	switch {
+	case r.all:
 		return nil, errors.New("there is no --all, so that a slip cannot delete everything: give names or -l, or delete the namespace")
+	case slices.Contains(r.selectors, ""):
+		return nil, errors.New("--selector must not be empty")
+	case s.Client == nil && s.Format == cli.Name:
+		return nil, errors.New("-o name needs a server: without one, a plan is not saved and has no id")
 	}
+	// kubectl keeps only the last -l, and so deletes more than was meant.
+	r.selection.Selector = strings.Join(r.selectors, ",")
 	r.selection.Args, r.selection.Namespace, r.selection.AllNamespaces = args, r.namespace, r.allNamespaces
 	list, err := r.selection.List(s.In)
 	if err != nil {

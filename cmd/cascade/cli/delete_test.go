@@ -119,6 +119,7 @@ func strayVariables(t *testing.T, s shell) {
 	s.wantGone(mine)
 	s.wantIntact(theirs)
 	s.run(ok, "delete", "cm", "-l", "of="+s.ns, "-A", "--older-than", "1d", "--yes").says("nothing to delete")
+	s.run(ok, "delete", "cm", "-l", "tier=none", "-l", "of="+s.ns, "-A", "--yes").says("nothing to delete")
 	s.run(ok, "delete", "cm", "-l", "of="+s.ns, "-A", "--yes")
 	s.wantGone(theirs)
 }
