@@ -92,7 +92,7 @@ func (c *cascade) explainDeletion(n *node) {
 		n.decide(deletion.FateDelete, deletion.ReasonOwnerDeleted, n.earlierOwners(), "It is already being deleted.")
 	default:
 		owners := n.ownersThat(func(e *edge) bool { return e.owner.goes() })
-		message := "Its " + agree(owners, "owner ", "owners ") + names(owners) + agree(owners, " is", " are") + " deleted."
+		message := ownersDeleted(owners)
 		n.decide(deletion.FateDelete, deletion.ReasonOwnerDeleted, listedOnly(owners), message)
 	}
 	switch {
@@ -101,6 +101,16 @@ func (c *cascade) explainDeletion(n *node) {
 	case n.at[mayWhileHeld].gone != n.at[mustWhileHeld].gone:
 		n.doubt("but whether it has to wait depends on the order in which the garbage collector works")
 	}
+}
+
+func ownersDeleted(owners []*node) string {
+	if len(owners) != 1 {
+		return "Its owners " + names(owners) + " are deleted."
+	}
+	if owners[0].epitaph == "" {
+		owners[0].epitaph = "Its owner " + owners[0].String() + " is deleted."
+	}
+	return owners[0].epitaph
 }
 
 func (n *node) doubt(clause string) {

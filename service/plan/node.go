@@ -61,6 +61,8 @@ type node struct {
 	item *deletion.Item
 	// via are the nodes behind item.Via.
 	via []*node
+	// epitaph is the message that all of its dependents share.
+	epitaph string
 }
 
 // order is a DELETE that Cascade is asked to send.
@@ -139,11 +141,3 @@ func (n *node) goes() bool { return n.at[mayFinally].started }
 
 // preempted reports whether it is terminating before the collector can decide anything about it.
 func (n *node) preempted() bool { return n.Terminating || n.order != nil && !n.raced }
-
-func objectsOf(nodes []*node) []*Object {
-	objects := make([]*Object, len(nodes))
-	for i, n := range nodes {
-		objects[i] = n.Object
-	}
-	return objects
-}

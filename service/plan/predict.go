@@ -46,11 +46,12 @@ func (c *cascade) predict() {
 		}
 	}
 	for r := range runs {
+		queue = queue[:0]
 		for _, n := range c.nodes {
 			push(n)
 		}
-		for ; len(queue) > 0; queue = queue[1:] {
-			n := queue[0]
+		for i := 0; i < len(queue); i++ {
+			n := queue[i]
 			queued[n.index] = false
 			before := n.at[r].facts
 			if c.advance(n, r); n.at[r].facts != before {

@@ -117,11 +117,12 @@ func release(now moment, next func(moment)) {
 	held := now.those(func(o object) bool { return o.held && o.terminating })
 	for i, o := range now.state {
 		after := now.state
-		if held.has(i) {
+		switch {
+		case held.has(i):
 			after[i].held = false
-		} else if o.terminating && held == 0 && now.settled() {
+		case o.terminating && held == 0 && now.settled():
 			after[i].finalizer = background
-		} else {
+		default:
 			continue
 		}
 		next(moment{state: after.reaped()})

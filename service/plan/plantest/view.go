@@ -2,7 +2,6 @@ package plantest
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/cascade/cascade/service/plan"
 )
@@ -18,7 +17,7 @@ type View struct {
 // Resource implements plan.View.
 func (v *View) Resource(apiVersion, kind string) (*plan.Resource, bool) {
 	at := slices.IndexFunc(v.Served, func(r *plan.Resource) bool {
-		return (r.Kind == kind || strings.ToLower(r.Kind) == kind) && r.GroupVersion().String() == apiVersion
+		return r.Kind == kind && r.GroupVersion().String() == apiVersion
 	})
 	if at < 0 {
 		return nil, false
