@@ -1,0 +1,125 @@
+package plans
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/metadata"
+
+	"github.com/cascade/cascade/deploy/sandbox/sandboxtest"
+	"github.com/cascade/cascade/service/deletion"
+)
+
+func TestABundlesPlanIsWhatVanishesFromTheCluster(t *testing.T) {
+	r := serve(t)
+	r.step("shop", func(r rig) {
+		elsewhere := r.ns
+		r.ns = "shop"
+		objects := r.install("testdata/shop.yaml")
+		far := r.env.Create(r, "shop.example.com/v1", "Cart", elsewhere, "far")
+		secret := r.env.Create(r, "v1", "Secret", elsewhere, "card", sandboxtest.OwnedBy(far, true))
+		_, volume := r.boundClaim("data", "Delete")
+		r.env.WaitForCollector(r, "shop.example.com/v1", "Cart")
+
+		d := r.uninstall(objects)
+		r.planned(d.Plan.Items, "Delete/InstanceOfCRD", far)
+		r.planned(d.Plan.Items, "Delete/OwnerDeleted", secret)
+		r.planned(d.Plan.Items, "Delete/VolumeReclaim", volume)
+		r.warned(d, deletion.WarnDataLoss, objects[0], objects[1], far)
+	})
+	r.step("real applications", func(r rig) {
+		paths, err := filepath.Glob(filepath.Join(sandboxtest.Manifests(r), "*.yaml"))
+		if err != nil || len(paths) == 0 {
+			r.Fatalf("no bundles: %v", err)
+		}
+		for _, path := range paths {
+			r.step(filepath.Base(path), func(r rig) {
+				// Some bundles name their namespace in their bindings.
+				r.ns = strings.Replace(strings.TrimSuffix(filepath.Base(path), ".yaml"), "argo-cd", "argocd", 1)
+				r.uninstall(r.install(path))
+			})
+		}
+	})
+}
+
+// install applies a bundle, and waits until each of its workloads has a pod.
+func (r rig) install(path string) []object {
+	manifest, err := os.ReadFile(path)
+	r.check(err)
+	r.namespace()
+	objects := r.env.Apply(r, r.ns, string(manifest))
+	for _, o := range ofKind(objects, "Deployment", "StatefulSet", "Job") {
+		r.await("v1", "Pod", o.GetName()+"-")
+	}
+	return objects
+}
+
+// uninstall deletes a bundle's namespace and CRDs, and compares the plan with the whole cluster.
+func (r rig) uninstall(objects []object) (d deletion.Deletion) {
+	targets := append(ofKind(objects, "CustomResourceDefinition"), r.namespace())
+	var before map[types.UID]string
+	sandboxtest.Eventually(r, "the cluster to stand still for one preview", func() bool {
+		before, d = r.census(), r.preview("", targets...)
+		return cmp.Equal(before, r.census())
+	})
+	r.planned(d.Plan.Items, "Leftover/StaleBinding", ofKind(objects, "ClusterRoleBinding")...)
+	for _, webhooks := range ofKind(objects, "ValidatingWebhookConfiguration") {
+		r.planned(d.Plan.Items, "Leftover/LostBackend", webhooks)
+		r.warned(d, deletion.WarnBreaksCluster, webhooks)
+	}
+
+	r.admin.Execute(r, d.ID)
+	r.env.WaitForCollector(r, "v1", "ConfigMap")
+	planned, vanished := map[types.UID]string{}, before
+	for _, item := range d.Plan.Items {
+		if item.Fate == deletion.FateDelete {
+			planned[item.Object.UID] = item.Object.Resource + " " + item.Object.Name
+		}
+		if item.Uncertain || len(item.WaitsOn) > 0 {
+			r.Errorf("%s is uncertain, or waits on %+v", item.Object, item.WaitsOn)
+		}
+	}
+	for uid := range r.census() {
+		delete(vanished, uid)
+	}
+	if diff := cmp.Diff(planned, vanished); diff != "" {
+		r.Errorf("(-planned +vanished):\n%s", diff)
+	}
+	r.Logf("%d objects were planned, and %d vanished", len(planned), len(vanished))
+	return d
+}
+
+// census lists every object in the cluster but Events, without Cascade's help.
+func (r rig) census() map[types.UID]string {
+	served, err := r.env.Client.Discovery().ServerPreferredResources()
+	r.check(err)
+	resources, err := discovery.GroupVersionResources(discovery.FilteredBy(discovery.SupportsAllVerbs{Verbs: []string{"list", "delete"}}, served))
+	r.check(err)
+	client, all := metadata.NewForConfigOrDie(r.env.Config()), map[types.UID]string{}
+	for resource := range resources {
+		if resource.Resource == "events" {
+			continue
+		}
+		list, err := client.Resource(resource).List(r.Context(), metav1.ListOptions{})
+		if apierrors.IsNotFound(err) {
+			continue // Discovery has yet to drop a deleted CRD.
+		}
+		r.check(err)
+		for _, o := range list.Items {
+			all[o.UID] = resource.Resource + " " + o.Name
+		}
+	}
+	return all
+}
+
+func ofKind(objects []object, kinds ...string) []object {
+	return slices.DeleteFunc(slices.Clone(objects), func(o object) bool { return !slices.Contains(kinds, o.GetKind()) })
+}
