@@ -107,7 +107,7 @@ func (c *Checker) isNextKey(logged *deletion.Key) bool {
 	}
 	listed, signer := c.unseen[0], c.keys[len(c.keys)-len(c.unseen)]
 	c.unseen = c.unseen[1:]
-	return logged.Key == signer && logged.Key == listed.Key && logged.Handover == listed.Handover && logged.CreatedAt.Equal(listed.CreatedAt)
+	return listed.Key == signer && logged.Key == listed.Key && logged.Handover == listed.Handover && logged.CreatedAt.Equal(listed.CreatedAt)
 }
 
 // Finish checks that the entries added are exactly those that Head signs.

@@ -140,7 +140,7 @@ func checkBadParameters(t *testing.T, w world) {
 		"objects?since=yesterday": "since", "objects?until=31/01/2026": "until", "objects?since=2026-02-30": "since",
 		"objects?since=2026-02-01&until=2026-01-01": "until", "export?until=9999-12-31T23:59:59-05:00": "until",
 		"objects?outcome=Gone": "outcome", "objects?state=Done": "state", "objects?label=ticket": "label", "objects?name=": "name",
-		"objects?name=%00": "name", "objects?user=a&user=b": "user", "objects?nmae=web": "nmae", "objects?limit=1001": "limit",
+		"objects?name=%00": "name", "objects?user=a&user=b": "user", "objects?names=web": "names", "objects?limit=1001": "limit",
 		"objects?pageToken=abc": "pageToken", "objects?kind=Pod&pageToken=" + foreign: "pageToken", "entries?pageToken=" + foreign: "pageToken",
 		"export?format=xlsx": "format", "export?limit=5": "limit", "entries?start=-1": "start", "checkpoint?size=1": "size",
 		"consistency": "from", "consistency?from=3&to=2": "from", "consistency?from=1&to=99999": "to",
