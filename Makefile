@@ -16,6 +16,12 @@ build: ## Build bin/cascade
 test: ## Run every test, with the race detector
 	$(GO) test -race -count=1 -p 2 -timeout 40m ./...
 
+test-differential: ## Compare plans with the real garbage collector on 10,000 random graphs
+	CASCADE_TEST_GRAPHS=10000 $(GO) test -count=1 -timeout 0 -v -run RealCollector ./service/plan
+
+test-faults: ## Run deletions through 200 injected faults
+	CASCADE_TEST_FAULTS=200 $(GO) test -count=1 -timeout 0 -v -run SurviveFaults ./cmd/cascade/faults
+
 fuzz: ## Run each fuzz target for FUZZTIME
 	@set -e; grep -rHo --include='*_test.go' '^func Fuzz[[:alnum:]_]*' . | while IFS=': ' read -r file _ target; do \
 		echo "$$target"; \
