@@ -11,8 +11,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	utilnet "k8s.io/apimachinery/pkg/util/net"
-	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/transport"
 
@@ -137,28 +135,4 @@ func (a *Actor) target(ctx context.Context, ref deletion.ObjectRef) (*plan.Resou
 	default:
 		return r, nil
 	}
-}
-
-// Dynamic returns a client for whole objects that acts as the caller. Unlike the Actor's own methods, it repeats a
-// request when the server's answer asks for that.
-func (a *Actor) Dynamic() dynamic.Interface {
-	api := a.cluster.api
-	client, err := dynamic.NewForConfigAndClient(api.config, &http.Client{Transport: actorTransport{a}})
-	if err != nil {
-		panic(err) // newClient has made the same client from the same config.
-	}
-	return client
-}
-
-type actorTransport struct{ actor *Actor }
-
-func (t actorTransport) RoundTrip(req *http.Request) (*http.Response, error) {
-	if t.actor.refusal != nil {
-		return nil, t.actor.refusal
-	}
-	req = utilnet.CloneRequest(req)
-	for name, values := range t.actor.header {
-		req.Header[name] = values
-	}
-	return cmp.Or(t.actor.cluster.api.http.Transport, http.DefaultTransport).RoundTrip(req)
 }

@@ -12,8 +12,6 @@ import (
 	"testing"
 
 	rbacv1 "k8s.io/api/rbac/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/cascade/cascade/deploy/sandbox/sandboxtest"
@@ -110,15 +108,10 @@ func TestTheClusterSeesTheCaller(t *testing.T) {
 	ns := r.env.Namespace(t)
 	alice, auditID := deletion.Caller{User: "alice-" + ns, Groups: []string{"shop", "ops"}}, "deletion-"+ns
 	actor, obj := r.As(alice, auditID), r.object(t, r.env.ConfigMap(t, ns, "x"))
-	configMaps := actor.Dynamic().Resource(obj.Resource.GroupVersionResource).Namespace(ns)
 
 	_, err := actor.Delete(t.Context(), obj.Ref(), DeleteOptions{})
 	wantFault(t, "without rights", err, Forbidden)
-	if _, err := configMaps.Get(t.Context(), "x", metav1.GetOptions{}); !apierrors.IsForbidden(err) {
-		t.Errorf("a dynamic GET without rights gave %v", err)
-	}
-	r.env.Grant(t, alice.User, ns, rule("configmaps", "get", "delete"))
-	must(configMaps.Get(t.Context(), "x", metav1.GetOptions{}))(t)
+	r.env.Grant(t, alice.User, ns, rule("configmaps", "delete"))
 	must(actor.Delete(t.Context(), obj.Ref(), DeleteOptions{}))(t)
 
 	sandboxtest.Eventually(t, "the audit log to show the caller", func() bool {
@@ -148,8 +141,7 @@ func TestAnUnfitCallerSendsNothing(t *testing.T) {
 		_, deleteErr := actor.Delete(t.Context(), obj.Ref(), DeleteOptions{})
 		_, canErr := actor.Can(t.Context(), "delete", "", "configmaps", obj.Namespace, "", deletion.Live)
 		_, helmErr := actor.HelmRelease(t.Context(), obj.Namespace, "web")
-		_, dynamicErr := actor.Dynamic().Resource(obj.Resource.GroupVersionResource).List(t.Context(), metav1.ListOptions{})
-		for _, err := range []error{deleteErr, canErr, helmErr, dynamicErr, actor.RemoveFinalizer(t.Context(), obj, "example.com/hold")} {
+		for _, err := range []error{deleteErr, canErr, helmErr, actor.RemoveFinalizer(t.Context(), obj, "example.com/hold")} {
 			wantCode(t, err, deletion.CodeForbidden)
 		}
 	}

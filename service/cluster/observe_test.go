@@ -2,6 +2,8 @@ package cluster
 
 import (
 	"fmt"
+	"net/http"
+	"strings"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -82,5 +84,38 @@ func TestAnUnservedVersionIsNotGone(t *testing.T) {
 	retired := deletion.ObjectRef{APIVersion: "policy/v1beta1", Kind: "PodSecurityPolicy", Resource: "podsecuritypolicies", Name: "p", UID: "u"}
 	if seen := must(r.Observe(t.Context(), []deletion.ObjectRef{retired}))(t)[0]; seen.Gone || seen.Err == nil {
 		t.Errorf("a built-in kind that is not served was seen as %+v", seen)
+	}
+}
+
+func TestObserveSendsAsFewRequestsAsPay(t *testing.T) {
+	r := newRig(t)
+	_, apiVersion := r.env.WidgetCRD(t)
+	crowded := r.env.Namespace(t)
+	var scattered, few []deletion.ObjectRef
+	var last *unstructured.Unstructured
+	for i := range fewGets + 1 {
+		namespace := r.env.Create(t, "v1", "Namespace", "", fmt.Sprint(crowded, "-", i)).GetName()
+		scattered = append(scattered, r.object(t, r.env.Create(t, apiVersion, "Widget", namespace, "same-name")).Ref())
+	}
+	r.watch(t)
+	lists := func(refs []deletion.ObjectRef) int {
+		r.wire.take(anyRequest)
+		for i, seen := range must(r.Observe(t.Context(), refs))(t) {
+			if seen.Object == nil || seen.Object.UID != refs[i].UID {
+				t.Errorf("%s is there, but was seen as %+v", refs[i], seen)
+			}
+		}
+		return len(r.wire.take(func(req *http.Request) bool { return isList(req) && strings.Contains(req.URL.Path, apiVersion) }))
+	}
+	sandboxtest.Eventually(t, "one list to serve objects in many namespaces", func() bool { return lists(scattered) == 1 })
+
+	for i := range getCost * (fewGets + 1) {
+		if last = r.env.Create(t, apiVersion, "Widget", crowded, fmt.Sprint("w", i)); i <= fewGets {
+			few = append(few, r.object(t, last).Ref())
+		}
+	}
+	sandboxtest.Eventually(t, "the index to have the crowd", func() bool { return r.indexed(last) != nil })
+	if got := lists(few); got != 0 {
+		t.Errorf("a few objects among many took %d lists", got)
 	}
 }

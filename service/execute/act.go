@@ -117,7 +117,11 @@ func (r *run) deleteWave(ctx context.Context, wave []*node) error {
 // deleting is the DELETE of an object as it was last read. The version makes sure that it is what was judged, and
 // that it is not yet terminating: a second DELETE would change its policy.
 func (r *run) deleting(n *node, options cluster.DeleteOptions, owed bool) write {
-	options.ResourceVersion = n.object.ResourceVersion
+	// The API server fails any version, even the present one, when the policy strips an object's last finalizer. So
+	// after a conflict on an object that has not changed, the UID has to do.
+	if n.conflictedAt != n.object.ResourceVersion {
+		options.ResourceVersion = n.object.ResourceVersion
+	}
 	return write{node: n, owed: owed, send: func(ctx context.Context) (bool, error) {
 		return r.actor.Delete(ctx, n.Object, options)
 	}}

@@ -123,6 +123,9 @@ func (r *run) digest(answer reply) {
 		return
 	case cluster.Conflict:
 		// It is read and judged again in the next round.
+		if n.object != nil {
+			n.conflictedAt = n.object.ResourceVersion
+		}
 		return
 	case cluster.Unavailable:
 		r.failures++

@@ -31,6 +31,8 @@ type node struct {
 	vanished bool
 	// asked is set once this attempt has sent a write for it.
 	asked bool
+	// conflictedAt is the version for which a write last met a conflict.
+	conflictedAt string
 	// failure is why a write for it did not go through. The attempt then sends no other.
 	failure error
 	// dependents are the nodes that name it as an owner now.

@@ -7,8 +7,10 @@ import (
 	"testing"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/cascade/cascade/deploy/sandbox/cascadetest"
+	"github.com/cascade/cascade/deploy/sandbox/sandboxtest"
 	"github.com/cascade/cascade/service/deletion"
 )
 
@@ -17,6 +19,7 @@ func TestOnlyWhatIsDueIsSent(t *testing.T) {
 	w.scenario(t, "the plan is recorded first, and writes are the caller's", recordedFirst)
 	w.scenario(t, "a second deletion of a held object sends nothing", deletedTwice)
 	w.scenario(t, "a target that began to terminate keeps its policy", overtaken)
+	w.scenario(t, "Background overrides a target's own orphan finalizer", policyStripsLastFinalizer)
 	w.scenario(t, "a target below another goes first", stackedTargets)
 	w.scenario(t, "what the caller may not delete is left to the collector", limitedCaller)
 	w.scenario(t, "a changed leftover is judged again and swept", sweepAfterChange)
@@ -74,6 +77,13 @@ func overtaken(t *testing.T, w world) {
 	w.MustBeUntouched(t, child)
 	w.Release(t, owner)
 	w.wantSuccess(t, w.admin, id, owner, child)
+}
+
+// The API server answers such a DELETE with 409 whenever it has a version precondition.
+func policyStripsLastFinalizer(t *testing.T, w world) {
+	owner := w.ConfigMap(t, w.ns, "owner", sandboxtest.Finalizers(metav1.FinalizerOrphanDependents))
+	child := w.ConfigMap(t, w.ns, "child", ownedBy(owner, false))
+	w.wantSuccess(t, w.admin, w.admin.Begin(t, targets(owner)).ID, owner, child)
 }
 
 func stackedTargets(t *testing.T, w world) {
