@@ -59,7 +59,7 @@ func TestAFaultInABodyIsPlacedInJSONsTerms(t *testing.T) {
 		"{\n\"targets\": [\n{},]}":     "body: is not JSON: invalid character ']' looking for beginning of value, on line 3",
 		`[]`:                           "body: cannot be a JSON array",
 		`{"targets":[{"name":7}]}`:     "targets.name: cannot be a JSON number",
-		`{"targets":[{},{"nmae":""}]}`: `unknown field "targets[1].nmae"`,
+		`{"targets":[{},{"title":""}]}`: `unknown field "targets[1].title"`,
 		`{"labels":{"a":"1","a":"2"}}`: `duplicate field "labels.a"`,
 	} {
 		if _, err := decodeRequest([]byte(body)); err == nil || err.Error() != want {

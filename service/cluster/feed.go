@@ -108,12 +108,11 @@ func (f *feed) listAndWatch(ctx context.Context) error {
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	for i, reading := range f.readings {
-		group.Go(func() error {
-			for version, err := versions[i], error(nil); ; {
-				if version, err = f.watch(ctx, reading, version); err != nil {
-					return err
-				}
+		group.Go(func() (err error) {
+			for version := versions[i]; err == nil; {
+				version, err = f.watch(ctx, reading, version)
 			}
+			return err
 		})
 	}
 	return group.Wait()
@@ -171,7 +170,7 @@ func (f *feed) watch(ctx context.Context, reading reduce.Reading, version string
 		case <-settle:
 			settle = nil
 			f.count(+1)
-			defer f.count(-1) //nolint:gocritic // It is reached once.
+			defer f.count(-1)
 		case event, open := <-watcher.ResultChan():
 			if !open && settle != nil {
 				return "", errors.New("the watch ended at once")

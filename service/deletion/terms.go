@@ -1,5 +1,7 @@
 package deletion
 
+import "strings"
+
 // Fate is what becomes of an object once everything has settled.
 type Fate string //	@name	Fate
 
@@ -104,5 +106,8 @@ const (
 	SeverityDanger  Severity = "danger"
 )
 
-// ProtectLabel, set to "true", keeps an object out of every deletion.
+// ProtectLabel keeps an object out of every deletion, when it is set to "true".
 const ProtectLabel = "cascade/protect"
+
+// Protected reports whether an object's labels protect it. Whoever wrote "True" meant to.
+func Protected(labels map[string]string) bool { return strings.EqualFold(labels[ProtectLabel], "true") }

@@ -11,8 +11,7 @@ import (
 func protected(in Input) error {
 	var objects []deletion.ObjectRef
 	for _, item := range in.Plan.Items {
-		// Whoever wrote "True" meant to protect it.
-		if item.Fate == deletion.FateDelete && strings.EqualFold(in.Labels(item.Object.UID)[deletion.ProtectLabel], "true") {
+		if item.Fate == deletion.FateDelete && deletion.Protected(in.Labels(item.Object.UID)) {
 			objects = append(objects, item.Object)
 		}
 	}
