@@ -18,6 +18,7 @@ test: ## Run every test, with the race detector
 
 test-differential: ## Compare plans with the real garbage collector on 10,000 random graphs
 	CASCADE_TEST_GRAPHS=10000 $(GO) test -count=1 -timeout 0 -v -run RealCollector ./service/plan
+	CASCADE_TEST_GRAPHS=1000 $(GO) test -count=1 -timeout 0 -v -run RandomGraphs ./cmd/cascade/faults
 
 test-faults: ## Run deletions through 200 injected faults
 	CASCADE_TEST_FAULTS=200 $(GO) test -count=1 -timeout 0 -v -run SurviveFaults ./cmd/cascade/faults

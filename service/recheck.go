@@ -41,6 +41,13 @@ func (s *Service) recheck(ctx context.Context, record *deletion.Deletion, items 
 	return nil, nil, err
 }
 
+// outgrown reports whether a deletion that has begun would now do more than its plan said. The cluster itself gives
+// any other refusal, when the write is sent.
+func (s *Service) outgrown(ctx context.Context, record *deletion.Deletion, items []deletion.Item) (bool, error) {
+	_, refusal, err := s.recheck(ctx, record, items)
+	return refusal != nil && refusal.Code == deletion.CodePlanStale, err
+}
+
 // prepare runs before a deletion's first write to the cluster, and never once one may have been sent.
 func (s *Service) prepare(ctx context.Context, lease *store.Lease, record *deletion.Deletion, items []deletion.Item) (*deletion.Deletion, error) {
 	if time.Since(*record.StartedAt) > freshFor {

@@ -67,7 +67,8 @@ func New(config Config) *Service {
 		metrics: config.Metrics, log: config.Log, snapshotKey: config.SnapshotKey,
 	}
 	s.executor = &execute.Executor{
-		Store: s.store, Cluster: s.cluster, Prepare: s.prepare, Accelerate: config.Accelerate, Metrics: s.metrics, Log: s.log,
+		Store: s.store, Cluster: s.cluster, Prepare: s.prepare, Stale: s.outgrown,
+		Accelerate: config.Accelerate, Metrics: s.metrics, Log: s.log,
 	}
 	s.metrics.Watch(metrics.Status{Clusters: s.Clusters, Unfinished: s.store.CountUnfinished})
 	return s

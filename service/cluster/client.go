@@ -40,9 +40,8 @@ var codecs = sync.OnceValue(func() runtime.NegotiatedSerializer {
 
 // client builds requests, which all share one pool of connections.
 type client struct {
-	config *rest.Config
-	http   *http.Client
-	base   *url.URL
+	http *http.Client
+	base *url.URL
 	// typed decodes into Go types, and loose into unstructured objects.
 	typed, loose *rest.RESTClient
 }
@@ -54,7 +53,7 @@ func newClient(cfg *rest.Config) (*client, error) {
 	cfg.WarningHandlerWithContext = rest.NoWarnings{}
 	cfg.UserAgent = cmp.Or(cfg.UserAgent, "cascade")
 
-	c := &client{config: cfg}
+	c := &client{}
 	var err error
 	if c.http, err = rest.HTTPClientFor(cfg); err != nil {
 		return nil, err

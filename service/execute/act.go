@@ -29,7 +29,7 @@ func (r *run) act(ctx context.Context) (acted bool, err error) {
 // deleteTargets sends the DELETEs that were asked for, in the plan's order.
 func (r *run) deleteTargets(ctx context.Context) error {
 	waves := r.owedWaves()
-	if len(waves) == 0 || r.refuseProtected() {
+	if len(waves) == 0 || r.refuseProtected() || !r.stillAsPlanned(ctx, waves[0]) {
 		return nil
 	}
 	if ready, err := r.releaseFirst(ctx); !ready {
@@ -80,6 +80,27 @@ func (r *run) refuseProtected() bool {
 	refusal := deletion.Errorf(deletion.CodeProtected, "%s was labelled %s=true after it was planned.", n.Object, deletion.ProtectLabel)
 	r.fail(n, deletion.NewStatus(n.Object, http.StatusForbidden, metav1.StatusReasonForbidden, refusal.Message), refusal)
 	return true
+}
+
+// stillAsPlanned guards a DELETE that comes after the deletion's time is up, as after an outage. By then its target
+// may have gained dependents that nobody was shown.
+func (r *run) stillAsPlanned(ctx context.Context, due []*node) bool {
+	if !r.overdue() || r.rechecked {
+		return true
+	}
+	planned := r.where(func(n *node) bool { return !n.stray() })
+	stale, err := r.Stale(ctx, r.record, deletion.Each(planned, func(n *node) deletion.Item { return n.Item }))
+	switch {
+	case err != nil:
+		for _, n := range due {
+			n.failure, r.unsure = err, true
+		}
+	case stale:
+		r.refusal = deletion.Errorf(deletion.CodePlanStale,
+			"While it waited, the cluster changed so that more would go than was planned. Preview what is left again.").Failure()
+	}
+	r.rechecked = err == nil && !stale
+	return r.rechecked
 }
 
 // releaseFirst orphans what the collector would lose. No owner may be deleted until it is ready.

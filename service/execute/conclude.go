@@ -83,7 +83,8 @@ func (t *tracker) justSettled() bool {
 // patience is how long to sleep if no event comes. It grows with the deletion's age, so that old ones cost little.
 func (r *run) patience() time.Duration {
 	longest := time.Minute
-	if r.unsure || r.justSettled() {
+	// The events that would wake it are lost with their replica, so one that is not yet Blocked looks often.
+	if r.unsure || r.justSettled() || r.record.State == deletion.StateRunning {
 		longest = controllerGrace
 	}
 	sleep := min(max(r.age()/2, time.Second), longest)

@@ -70,8 +70,11 @@ func TestACancelWaitsOutADELETEWhoseReplyWasLost(t *testing.T) {
 
 func TestSleepGrowsWithAgeAndEndsAtTheDeadline(t *testing.T) {
 	for age, want := range map[time.Duration]time.Duration{
-		0: time.Second, 20 * time.Second: 10 * time.Second, 297 * time.Second: 3 * time.Second, late: time.Minute,
+		0: time.Second, 20 * time.Second: 10 * time.Second, 200 * time.Second: 10 * time.Second, 297 * time.Second: 3 * time.Second,
 	} {
 		equal(t, runAt(age, false, target("a", terminating)).patience().Round(time.Second), want)
 	}
+	blocked := runAt(late, false, target("a", terminating))
+	blocked.record.State = deletion.StateBlocked
+	equal(t, blocked.patience(), time.Minute)
 }

@@ -37,6 +37,8 @@ type Executor struct {
 	Cluster func(name string) (*cluster.Cluster, error)
 	// Prepare runs before a deletion's first write to the cluster. It may end the deletion, and returns the record.
 	Prepare func(context.Context, *store.Lease, *deletion.Deletion, []deletion.Item) (*deletion.Deletion, error)
+	// Stale plans a deletion again, and reports whether it would now do more than its plan said.
+	Stale func(context.Context, *deletion.Deletion, []deletion.Item) (bool, error)
 	// Accelerate lets it delete dependents that it would otherwise leave to the garbage collector.
 	Accelerate bool
 	Metrics    *metrics.Metrics
@@ -64,6 +66,8 @@ type run struct {
 	unplanned []*plan.Object
 	// refusal is why writes have stopped, before it is in the record.
 	refusal *deletion.Failure
+	// rechecked is set once this attempt has found the plan still current.
+	rechecked bool
 	// acted is set once a round has sent something, or has spared an object.
 	acted bool
 	// failures counts the writes that the cluster did not serve.

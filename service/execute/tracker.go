@@ -47,7 +47,7 @@ func (n *node) terminating() bool { return n.object != nil && n.object.Terminati
 func (n *node) untouched() bool { return n.object != nil && !n.object.Terminating && !n.sent }
 
 func (n *node) protected() bool {
-	return n.untouched() && n.object.Labels[deletion.ProtectLabel] == "true"
+	return n.untouched() && deletion.Protected(n.object.Labels)
 }
 
 // waiting reports whether it is in a foreground deletion, which frees its dependents.

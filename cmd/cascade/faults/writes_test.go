@@ -202,6 +202,18 @@ func TestARefusalByAServerThatIsStartingIsNotFinal(t *testing.T) {
 	w.wantSuccess(t, w.admin, d.ID, target)
 }
 
+func TestALateDELETEIsNotSentOnceThePlanIsStale(t *testing.T) {
+	w := newWorld(t)
+	target := w.ConfigMap(t, w.ns, "target")
+	lift := w.proxy.apply(t, treat(writeTo(target), throttle))
+	d, _ := w.admin.BlockedOn(t, w.admin.Begin(t, impatient("", target)).ID, deletion.WaitAPIService, target)
+	dependent := w.ConfigMap(t, w.ns, "nobody-was-shown-this", ownedBy(target, false))
+	d = wantFailure(t, w.admin, d.ID, deletion.CodePlanStale)
+	lift()
+	wantOutcome(t, d, deletion.OutcomeSkipped, target)
+	w.MustBeUntouched(t, target, dependent)
+}
+
 func throttled(t *testing.T, w world) {
 	target := w.ConfigMap(t, w.ns, "target")
 	lift := w.proxy.apply(t, treat(writeTo(target), throttle))
