@@ -62,6 +62,10 @@ func (r *run) inspect(ctx context.Context, unsettled []*node) (holds map[*node][
 			case n.terminating():
 				holds[n] = append(plan.Holds(view, n.object), r.outsiders(view, n)...)
 			case n.untouched() && !n.stray() && n.failure == nil && r.due(n):
+				holds[n] = slices.DeleteFunc(r.leavingOwners(n), func(wait deletion.Wait) bool {
+					owner := view.Find(plan.KeyOf(*wait.Object))
+					return owner == nil || owner.UID != wait.Object.UID
+				})
 				stuck = append(stuck, n.Item)
 			}
 		}
@@ -143,6 +147,8 @@ func holdBlocker(n *node, hold deletion.Wait) deletion.Blocker {
 	switch hold.Type {
 	case deletion.WaitFinalizer:
 		format = "It waits for a controller to remove the finalizer %s."
+	case deletion.WaitOwner:
+		format = "It waits for its other owner %s, which was being deleted already and is still there."
 	case deletion.WaitKubelet:
 		format = "It waits for the kubelet of %s to confirm that its containers have stopped."
 	case deletion.WaitClaimUser:

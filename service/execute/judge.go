@@ -1,6 +1,11 @@
 package execute
 
-import "github.com/cascade/cascade/service/deletion"
+import (
+	"slices"
+
+	"github.com/cascade/cascade/service/deletion"
+	"github.com/cascade/cascade/service/plan"
+)
 
 // judge works out, from the objects as they are now, which of them are going to go.
 //
@@ -29,6 +34,9 @@ func (t *tracker) judge(stopping bool) {
 			continue
 		}
 		livingOwners[n] = t.link(n, mayGo)
+		if leaving := t.leavingOwners(n); mayGo && len(leaving) > 0 && len(leaving) == len(n.object.Owners) {
+			doom(n)
+		}
 		if namespace := t.namespaces[n.Object.Namespace]; namespace != nil {
 			effects[namespace] = append(effects[namespace], n)
 		}
@@ -69,6 +77,17 @@ func (t *tracker) link(n *node, mayGo bool) int {
 		return known
 	}
 	return -1
+}
+
+// leavingOwners are the object's owners that the plan waits for but does not list: someone else is deleting them.
+func (t *tracker) leavingOwners(n *node) (waits []deletion.Wait) {
+	for _, wait := range n.WaitsOn {
+		if wait.Type == deletion.WaitOwner && wait.Object != nil && t.byUID[wait.Object.UID] == nil &&
+			slices.ContainsFunc(n.object.Owners, func(owner plan.Owner) bool { return owner.UID == wait.Object.UID }) {
+			waits = append(waits, wait)
+		}
+	}
+	return waits
 }
 
 // unsettled reports whether the deletion has reason to wait for the object.

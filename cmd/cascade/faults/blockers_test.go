@@ -26,6 +26,7 @@ func TestBlockersAreRootCauses(t *testing.T) {
 	w.scenario(t, "admission refuses a dependent's DELETE", admissionRefusesDelete)
 	w.scenario(t, "admission refuses to release an orphan", admissionRefusesRelease)
 	w.scenario(t, "a dependent that nothing will delete", uncollectableDependent)
+	w.scenario(t, "another owner, whose deletion someone else began", otherOwnerLeaving)
 	w.scenario(t, "a cycle in Foreground deletion", foregroundCycle)
 	w.scenario(t, "an operator that makes children again", operatorRecreates)
 	w.scenario(t, "a server that accepts a DELETE and ignores it", deleteIgnored)
@@ -43,6 +44,20 @@ func heldWidgetInNamespace(t *testing.T, w world) {
 	w.admin.Act(t, d.ID, "unblock", deletion.UnblockRequest{UID: widget.GetUID(), Finalizer: sandboxtest.Hold, Reason: "Its operator is gone"}).
 		Deletion(t, http.StatusAccepted)
 	w.wantSuccess(t, w.admin, d.ID, namespace, widget, operator, pods[0], pods[1])
+}
+
+func otherOwnerLeaving(t *testing.T, w world) {
+	target, other := w.ConfigMap(t, w.ns, "target"), w.ConfigMap(t, w.ns, "other", held)
+	shared := w.ConfigMap(t, w.ns, "shared", ownedBy(target, false), ownedBy(other, false))
+	w.Delete(t, other, background)
+
+	id := w.admin.Begin(t, impatient("", target)).ID
+	eventually(t, "the collector to drop the target's reference", func() bool { return len(w.Get(t, shared).GetOwnerReferences()) == 1 })
+	_, blocker := w.admin.BlockedOn(t, id, deletion.WaitOwner, shared)
+	equal(t, "the cause", blocker.Cause.UID, other.GetUID())
+
+	w.Release(t, other)
+	w.wantSuccess(t, w.admin, id, target, shared)
 }
 
 func heldPodInNamespace(t *testing.T, w world) {
