@@ -35,6 +35,7 @@ type planning struct {
 	namespaceLabels map[string]map[string]string
 	// suspects are the items that some webhook or admission policy could refuse.
 	suspects map[types.UID]bool
+	early    earlyProbe
 }
 
 func (s *Service) newPlanning(id string, caller deletion.Caller, request deletion.Request) (*planning, error) {

@@ -20,7 +20,7 @@ func (s *Service) Restore(
 			return nil, err
 		}
 		if a.key != nil {
-			// A long restore can outlast its reservation. That only lets a retry run again, which is safe.
+			// Failing to bind the key only lets a retry run again, which is safe.
 			if _, err := s.store.Update(context.WithoutCancel(ctx), id, a.key, unchanged); err != nil {
 				s.store.Unreserve(ctx, a.key)
 			}

@@ -125,6 +125,7 @@ func (p *planning) readNamed(ctx context.Context, t *target) error {
 	if err := p.rights.toDelete(ctx, t.ref); err != nil {
 		return err
 	}
+	p.probeEarly(ctx, t.ref)
 	object, err := p.cluster.Get(ctx, t.resource, t.Namespace, t.Name)
 	switch {
 	case err != nil:

@@ -23,7 +23,7 @@ func digest(parts ...string) string {
 }
 
 // Reserve takes a caller's key for a request with this fingerprint, or returns the deletion that the same request has
-// already bound it to. A reservation that is neither bound nor given up lapses after a minute.
+// already bound it to. A reservation that is neither bound nor given up lapses soon after ctx, or its process, ends.
 func (s *Store) Reserve(ctx context.Context, user, key, fingerprint string) (r *Reservation, boundTo string, err error) {
 	r, fingerprint = &Reservation{id: digest(user, key), holder: rand.Text()}, digest(fingerprint)
 	var held struct{ Fingerprint, Holder, DeletionID string }
@@ -31,7 +31,7 @@ func (s *Store) Reserve(ctx context.Context, user, key, fingerprint string) (r *
 		taken := q.Exec(`INSERT INTO idempotency_keys VALUES (?, ?, ?, '', ?) ON CONFLICT (id) DO UPDATE
 			SET fingerprint = excluded.fingerprint, holder = excluded.holder, expires_at = excluded.expires_at
 			WHERE idempotency_keys.deletion_id = '' AND idempotency_keys.expires_at <= ?`,
-			r.id, fingerprint, r.holder, q.after(s.timing.reservation), q.after(0))
+			r.id, fingerprint, r.holder, q.after(s.timing.lease), q.after(0))
 		if taken.Error != nil || taken.RowsAffected == 1 {
 			held.Holder = r.holder
 			return taken.Error
@@ -42,6 +42,7 @@ func (s *Store) Reserve(ctx context.Context, user, key, fingerprint string) (r *
 	case err != nil:
 		return nil, "", err
 	case held.Holder == r.holder:
+		go s.keepReserved(ctx, r)
 		return r, "", nil
 	case held.DeletionID == "": // Only a bound key can mismatch: the request that holds this one may yet fail.
 		return nil, "", inFlight()
@@ -49,6 +50,19 @@ func (s *Store) Reserve(ctx context.Context, user, key, fingerprint string) (r *
 		return nil, "", deletion.Errorf(deletion.CodeIdempotencyMismatch, "This Idempotency-Key was used for a different request")
 	}
 	return nil, held.DeletionID, nil
+}
+
+// keepReserved lets a reservation be short, so that a retry after a crash is not held up, and still outlast a long plan.
+func (s *Store) keepReserved(ctx context.Context, r *Reservation) {
+	for held := true; held && sleep(ctx, s.timing.lease/5); {
+		// After a failure the next renewal may yet come in time.
+		_ = s.write(ctx, func(q session) error {
+			renewed := q.Exec("UPDATE idempotency_keys SET expires_at = ? WHERE id = ? AND holder = ? AND deletion_id = ''",
+				q.after(s.timing.lease), r.id, r.holder)
+			held = renewed.Error != nil || renewed.RowsAffected == 1
+			return renewed.Error
+		})
+	}
 }
 
 func inFlight() error {

@@ -32,8 +32,8 @@ const (
 
 // timing holds the intervals that tests shorten.
 type timing struct {
-	lease, lostJob, reservation time.Duration
-	sweep, housekeeping         time.Duration
+	lease, lostJob      time.Duration
+	sweep, housekeeping time.Duration
 	// grace is how long attempts may go on after Work's context has ended.
 	grace time.Duration
 	// firstRetry is the pause before a webhook is sent for the second time.
@@ -41,7 +41,7 @@ type timing struct {
 }
 
 var defaultTiming = timing{
-	lease: 15 * time.Second, lostJob: 20 * time.Second, reservation: time.Minute,
+	lease: 15 * time.Second, lostJob: 20 * time.Second,
 	sweep: time.Second, housekeeping: 5 * time.Second, grace: 5 * time.Second, firstRetry: 5 * time.Second,
 }
 

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/cascade/cascade/deploy/sandbox/sandboxtest"
 	"github.com/cascade/cascade/service/deletion"
 	st "github.com/cascade/cascade/store/storetest"
 )
@@ -237,6 +239,23 @@ func TestIdempotencyKeys(t *testing.T) {
 		staysBound(d.ID)
 		f.exec("UPDATE deletions SET finished_at = ?", nanos(time.Now().Add(-keyLife-time.Minute)))
 		staysBound("")
+	})
+}
+
+func TestAReservationLastsAsLongAsItsRequest(t *testing.T) {
+	onBoth(t, func(t *testing.T, f *fixture) {
+		f.timing.lease = time.Second
+		request, end := context.WithCancel(f.ctx)
+		defer end()
+		_, _, err := f.Reserve(request, "alice", "key", "a")
+		st.Check(t, err)
+		f.exec("UPDATE idempotency_keys SET expires_at = 1")
+		sandboxtest.Eventually(t, "a renewal", func() bool { return f.count("(SELECT 1 FROM idempotency_keys WHERE expires_at > 1) AS renewed") == 1 })
+		end()
+		sandboxtest.Eventually(t, "the key to be free", func() bool {
+			_, _, err := f.Reserve(f.ctx, "alice", "key", "a")
+			return err == nil
+		})
 	})
 }
 

@@ -160,7 +160,7 @@ func TestCachedRightsFollowRBAC(t *testing.T) {
 	}
 	isReview := func(req *http.Request) bool { return req.Method == http.MethodPost }
 	sandboxtest.Eventually(t, "an answer to be reused", func() bool { return !can(deletion.Cached) && len(r.wire.take(isReview)) == 0 })
-	if can(deletion.Live) || len(r.wire.take(isReview)) != 1 {
+	if can(deletion.Live) || len(r.wire.take(isReview)) == 0 {
 		t.Error("a live question was not refused by the cluster")
 	}
 	r.env.Grant(t, "bo-"+ns, ns, rule("pods", "delete"))

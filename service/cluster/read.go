@@ -55,6 +55,13 @@ func (c *Cluster) Read(ctx context.Context, consistency deletion.Consistency, fr
 	}
 }
 
+// Guess returns the object that the index has under a name, or nil. It may be out of date.
+func (c *Cluster) Guess(ref deletion.ObjectRef) *plan.Object {
+	c.index.mu.RLock()
+	defer c.index.mu.RUnlock()
+	return c.index.graph.Find(plan.KeyOf(ref))
+}
+
 // indexHas reports whether the index is, or in a moment gets, fit to plan for these objects.
 func (c *Cluster) indexHas(ctx context.Context, fresh []*plan.Object) bool {
 	born := c.discovery.serverTime().Add(-newborn)

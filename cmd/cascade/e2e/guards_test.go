@@ -64,6 +64,7 @@ func TestWhatTheClusterWouldRefuseIsRefusedWhole(t *testing.T) {
 	d := refused(t, w.admin, w.admin.Submit(t, cascadetest.Targets(free, guarded)), http.StatusForbidden, deletion.CodeAdmissionDenied)
 	mustContain(t, "the error", d.Error.Message, "under legal hold")
 	wantOutcome(t, d, deletion.OutcomeSkipped, free, guarded)
+	refused(t, w.admin, w.admin.Submit(t, cascadetest.Targets(guarded)), http.StatusForbidden, deletion.CodeAdmissionDenied)
 	w.MustBeUntouched(t, free, guarded)
 
 	system := deletion.Request{DryRun: true, Targets: []deletion.Target{{Kind: "ns", Name: "kube-public"}}}
