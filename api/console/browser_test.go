@@ -30,15 +30,22 @@ func findBrowser(t *testing.T) string {
 		}
 	}
 	if given := os.Getenv("CASCADE_TEST_BROWSER"); given != "" {
-		candidates = []string{given}
+		return given
 	}
 	for _, candidate := range candidates {
 		if path, err := exec.LookPath(candidate); err == nil {
 			return path
 		}
 	}
-	t.Fatalf("no %s: install Chromium or Chrome (apt-get install chromium; brew install --cask google-chrome), or set CASCADE_TEST_BROWSER to one", candidates[0])
-	return ""
+	// conda-forge has no Chromium, so this is the one thing that tests install outside the user's cache.
+	install := []string{"sh", "-c", "apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends chromium"}
+	if os.Geteuid() != 0 {
+		install = append([]string{"sudo", "--non-interactive"}, install...)
+	}
+	if out, err := exec.CommandContext(t.Context(), install[0], install[1:]...).CombinedOutput(); err != nil {
+		t.Fatalf("install Chromium or Chrome, or name one in CASCADE_TEST_BROWSER; apt-get could not: %v\n%s", err, out)
+	}
+	return candidates[0]
 }
 
 func startBrowser(t *testing.T) browser {
