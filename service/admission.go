@@ -70,37 +70,20 @@ func (p *planning) admitTargets(ctx context.Context) error {
 		if err := p.rights.toDelete(ctx, item.Object); err != nil {
 			return err
 		}
-		if !probe[item.Object.UID] || p.objects[item.Object.UID].Terminating {
+		if !probe[item.Object.UID] || p.objects[item.Object.UID].Terminating || item.Object.UID == p.guess.uid {
 			return nil
-		}
-		if item.Object.UID == p.early.uid {
-			return verdictOnTarget(item.Object, <-p.early.answer, lens)
 		}
 		return verdictOnTarget(item.Object, p.dryRun(ctx, item.Object), lens)
 	})
 }
 
-// earlyProbe is a dry run that is on its way.
-type earlyProbe struct {
-	uid    types.UID
-	answer chan error
-}
-
-// probeEarly sends a lone target's dry run while that target is being read, since each is a good part of a preview's
-// time. The answer counts only if the index had the right UID.
-func (p *planning) probeEarly(ctx context.Context, target deletion.ObjectRef) {
-	if len(p.targets) > 1 {
-		return
-	}
-	if known := p.cluster.Guess(target); known != nil && !known.Terminating {
-		p.early = earlyProbe{uid: known.UID, answer: make(chan error, 1)}
-		go func() { p.early.answer <- p.dryRun(ctx, known.Ref()) }()
-	}
+func (p *planning) dryRunOptions() cluster.DeleteOptions {
+	return cluster.DeleteOptions{Policy: p.request.PropagationPolicy, GracePeriodSeconds: p.request.GracePeriodSeconds, DryRun: true}
 }
 
 // dryRun asks whether a target may be deleted. A refusal counts only if a server that is ready repeats it.
 func (p *planning) dryRun(ctx context.Context, target deletion.ObjectRef) error {
-	options := cluster.DeleteOptions{Policy: p.request.PropagationPolicy, GracePeriodSeconds: p.request.GracePeriodSeconds, DryRun: true}
+	options := p.dryRunOptions()
 	_, err := p.actor.Delete(ctx, target, options)
 	if fault := cluster.Classify(err); fault == cluster.Forbidden || fault == cluster.Denied {
 		if err = p.cluster.Ready(ctx); err == nil {

@@ -35,7 +35,7 @@ type planning struct {
 	namespaceLabels map[string]map[string]string
 	// suspects are the items that some webhook or admission policy could refuse.
 	suspects map[types.UID]bool
-	early    earlyProbe
+	guess    guess
 }
 
 func (s *Service) newPlanning(id string, caller deletion.Caller, request deletion.Request) (*planning, error) {
@@ -55,6 +55,16 @@ func (p *planning) run(ctx context.Context) error {
 	began := time.Now()
 	defer func() { p.metrics.Planned(p.cluster.Name(), p.request.Consistency, time.Since(began)) }()
 
+	untried := *p
+	p.guess.allowed = p.request.Consistency == deletion.Cached && len(p.request.Targets) == 1
+	if err := p.planAndGuard(ctx); !p.guess.failed() {
+		return err
+	}
+	*p = untried
+	return p.planAndGuard(ctx)
+}
+
+func (p *planning) planAndGuard(ctx context.Context) error {
 	input, err := p.resolve(ctx)
 	if err != nil {
 		return err

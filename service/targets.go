@@ -125,8 +125,7 @@ func (p *planning) readNamed(ctx context.Context, t *target) error {
 	if err := p.rights.toDelete(ctx, t.ref); err != nil {
 		return err
 	}
-	p.probeEarly(ctx, t.ref)
-	object, err := p.cluster.Get(ctx, t.resource, t.Namespace, t.Name)
+	object, err := p.guessOrGet(ctx, t)
 	switch {
 	case err != nil:
 		return err

@@ -30,6 +30,7 @@ import (
 // call is one request from Cascade to the API server.
 type call struct {
 	method, path, user, deletionID string
+	watch                          bool
 	// write is set for a DELETE or PATCH that is no dry run, and uid is its precondition.
 	write   bool
 	uid     types.UID
@@ -121,7 +122,7 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			"message": "forbidden: User \"anybody\" cannot do this"}`)
 	case c.write:
 		p.serveWrite(w, r, c, decided)
-	case r.URL.Query().Has("watch"):
+	case c.watch:
 		p.serveWatch(w, r)
 	default:
 		p.upstream.ServeHTTP(w, r)
@@ -130,6 +131,7 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func readCall(r *http.Request) call {
 	c := call{method: r.Method, path: r.URL.Path, user: r.Header.Get("Impersonate-User"), deletionID: r.Header.Get("Audit-ID")}
+	c.watch = r.URL.Query().Has("watch")
 	if r.Method != http.MethodDelete && r.Method != http.MethodPatch {
 		return c
 	}
