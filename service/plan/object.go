@@ -17,9 +17,10 @@ type Object struct {
 	ResourceVersion string
 	Created         time.Time
 	Terminating     bool
-	Labels          map[string]string
 	Finalizers      []string
 	Owners          []Owner
+	// Labels may be shared with other objects.
+	Labels map[string]string
 	// Uses are the objects that its spec refers to.
 	Uses []Use
 	// Marks is nil unless a deployment tool has annotated it.

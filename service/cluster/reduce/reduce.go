@@ -7,7 +7,6 @@ package reduce
 import (
 	"slices"
 	"strings"
-	"unique"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -84,13 +83,7 @@ func fromMetadata(resource *plan.Resource, meta metav1.Object) *plan.Object {
 		Resource: resource, Namespace: intern(meta.GetNamespace()), Name: meta.GetName(), UID: meta.GetUID(),
 		ResourceVersion: meta.GetResourceVersion(), Created: meta.GetCreationTimestamp().Time,
 		Terminating: meta.GetDeletionTimestamp() != nil, Finalizers: internAll(meta.GetFinalizers()),
-		Marks: marks(meta.GetAnnotations()),
-	}
-	if labels := meta.GetLabels(); len(labels) > 0 {
-		o.Labels = make(map[string]string, len(labels))
-		for key, value := range labels {
-			o.Labels[intern(key)] = intern(value)
-		}
+		Labels: internLabels(meta.GetLabels()), Marks: marks(meta.GetAnnotations()),
 	}
 	for _, ref := range meta.GetOwnerReferences() {
 		o.Owners = append(o.Owners, plan.Owner{
@@ -124,21 +117,6 @@ func use(o *plan.Object, kind schema.GroupKind, namespace, name string, as plan.
 	if !slices.Contains(o.Uses, next) {
 		o.Uses = append(o.Uses, next)
 	}
-}
-
-// intern shares one copy of a string among the objects that arrive together, as those of a list do.
-func intern(s string) string {
-	if s == "" {
-		return ""
-	}
-	return unique.Make(s).Value()
-}
-
-func internAll(all []string) (interned []string) {
-	for _, s := range all {
-		interned = append(interned, intern(s))
-	}
-	return interned
 }
 
 func isTrue(b *bool) bool { return b != nil && *b }
