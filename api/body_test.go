@@ -56,11 +56,11 @@ func FuzzRequest(f *testing.F) {
 
 func TestAFaultInABodyIsPlacedInJSONsTerms(t *testing.T) {
 	for body, want := range map[string]string{
-		"{\n\"targets\": [\n{},]}":     "body: is not JSON: invalid character ']' looking for beginning of value, on line 3",
-		`[]`:                           "body: cannot be a JSON array",
-		`{"targets":[{"name":7}]}`:     "targets.name: cannot be a JSON number",
+		"{\n\"targets\": [\n{},]}":      "body: is not JSON: invalid character ']' looking for beginning of value, on line 3",
+		`[]`:                            "body: cannot be a JSON array",
+		`{"targets":[{"name":7}]}`:      "targets.name: cannot be a JSON number",
 		`{"targets":[{},{"title":""}]}`: `unknown field "targets[1].title"`,
-		`{"labels":{"a":"1","a":"2"}}`: `duplicate field "labels.a"`,
+		`{"labels":{"a":"1","a":"2"}}`:  `duplicate field "labels.a"`,
 	} {
 		if _, err := decodeRequest([]byte(body)); err == nil || err.Error() != want {
 			t.Errorf("%s: got %v, want %s", body, err, want)

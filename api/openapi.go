@@ -4,7 +4,7 @@ import (
 	"net/http"
 
 	"github.com/gin-gonic/gin"
-	swaggerfiles "github.com/swaggo/files"
+	swaggerfiles "github.com/swaggo/files/v2"
 
 	"github.com/cascade/cascade/docs"
 )
@@ -20,7 +20,7 @@ func routeDocs(router *gin.Engine) {
 		if file := c.Param("file"); file == "/swagger-initializer.js" {
 			c.Data(http.StatusOK, "text/javascript", []byte(startSwaggerUI))
 		} else {
-			c.FileFromFS(file, swaggerfiles.HTTP)
+			c.FileFromFS(file, http.FS(swaggerfiles.FS))
 		}
 	})
 }
