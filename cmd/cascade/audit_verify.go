@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -120,6 +121,8 @@ func (v *verification) holdsSQLite() bool {
 	return err == nil && v.database == ""
 }
 
+var lineEnd = regexp.MustCompile(`[ \t\r]+\n`)
+
 func (v *verification) trust() (trust ledger.Trust, err error) {
 	if trust.Key, err = v.trustedKey(); err != nil || v.since == "" {
 		return trust, err
@@ -129,7 +132,7 @@ func (v *verification) trust() (trust ledger.Trust, err error) {
 		return trust, fmt.Errorf("--since: %w", err)
 	}
 	// Editors and shells change how lines end, which a signature would not forgive.
-	trust.Since = strings.TrimSpace(strings.ReplaceAll(string(text), "\r\n", "\n")) + "\n"
+	trust.Since = strings.TrimSpace(lineEnd.ReplaceAllString(string(text), "\n")) + "\n"
 	return trust, nil
 }
 

@@ -53,6 +53,7 @@ func TestVerify(t *testing.T) {
 		w.succeeds("of deletion "+restored, "verify", "--receipt", file(t, receipt), "--key", key)
 		w.succeeds(`{"namespace":"`+w.ns+`"}`, "verify", "--export", file(t, export), "--server", url, "--key", key)
 	}
+	w.succeeds("still holds all that it held", "verify", "--key", key, "--since", save(t, strings.ReplaceAll(earlier, "\n", "  \n")))
 	if _, progress, _ := w.run("verify", "--database", database, "--key", key); !strings.Contains(progress, "Checking the log: 1 of") {
 		t.Errorf("no progress in %q", progress)
 	}
