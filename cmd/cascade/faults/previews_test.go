@@ -16,6 +16,11 @@ func TestAPreviewSeesItsTargetAsItIsThoughTheIndexIsBehind(t *testing.T) {
 	replaced, deleted := w.ConfigMap(t, w.ns, "replaced"), w.ConfigMap(t, w.ns, "deleted")
 	freed := w.ConfigMap(t, w.ns, "freed", sandboxtest.Labels(deletion.ProtectLabel, "true"))
 	protected := w.ConfigMap(t, w.ns, "protected")
+	preview := func(o object) cascadetest.Response {
+		request := targets(o)
+		request.DryRun = true
+		return w.admin.Submit(t, request)
+	}
 
 	// One watch brings all four in order. Once it has, a preview needs no GET.
 	var gets atomic.Int64
@@ -27,7 +32,7 @@ func TestAPreviewSeesItsTargetAsItIsThoughTheIndexIsBehind(t *testing.T) {
 	})
 	eventually(t, "a preview from the index", func() bool {
 		gets.Store(0)
-		w.admin.Preview(t, targets(protected))
+		preview(protected).Deletion(t, http.StatusOK)
 		return gets.Load() == 0
 	})
 	stalled := w.proxy.gate(t, func(c call) bool { return c.watch && c.name() == "configmaps" })
@@ -40,11 +45,6 @@ func TestAPreviewSeesItsTargetAsItIsThoughTheIndexIsBehind(t *testing.T) {
 	w.Patch(t, freed, `{"metadata":{"labels":null}}`)
 	w.Patch(t, protected, `{"metadata":{"labels":{"`+deletion.ProtectLabel+`":"true"}}}`)
 
-	preview := func(o object) cascadetest.Response {
-		request := targets(o)
-		request.DryRun = true
-		return w.admin.Submit(t, request)
-	}
 	preview(deleted).Problem(t, http.StatusNotFound, deletion.CodeNotFound)
 	preview(protected).Problem(t, http.StatusForbidden, deletion.CodeProtected)
 	equal(t, "the freed target's fate", cascadetest.ItemOf(t, preview(freed).Deletion(t, http.StatusOK), freed).Fate, deletion.FateDelete)
