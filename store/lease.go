@@ -65,29 +65,6 @@ func (l *Lease) Update(ctx context.Context, fn Decide) (*deletion.Deletion, erro
 	return l.update(ctx, func(_ session, r *record) ([]deletion.Change, error) { return decide(r, fn) })
 }
 
-// PutSnapshots stores a deletion's encrypted chunks in place of any earlier ones, and logs the change, which holds
-// their digests.
-func (l *Lease) PutSnapshots(ctx context.Context, chunks [][]byte, change deletion.Change) error {
-	_, err := l.update(ctx, func(tx session, r *record) ([]deletion.Change, error) {
-		if r.Deletion.Snapshots.State == deletion.SnapshotsErased { // Erased for good, even if they were yet to be taken.
-			return nil, nil
-		}
-		if err := tx.Exec("DELETE FROM snapshots WHERE seq = ?", r.seq).Error; err != nil {
-			return nil, err
-		}
-		for i, chunk := range chunks {
-			if err := insert(tx, []snapshotRow{{r.seq, int64(i), chunk}}); err != nil {
-				return nil, err
-			}
-		}
-		if len(change.SnapshotDigests) == 0 {
-			change.SnapshotDigests = deletion.Each(chunks, chunkDigest)
-		}
-		return []deletion.Change{change}, nil
-	})
-	return err
-}
-
 func (l *Lease) update(ctx context.Context, fn func(session, *record) ([]deletion.Change, error)) (*deletion.Deletion, error) {
 	d, err := l.store.update(ctx, l.ID, nil, func(tx session, r *record) ([]deletion.Change, error) {
 		if !r.Deletion.State.Active() {

@@ -168,17 +168,6 @@ func scanPlaced[T any](query *gorm.DB) ([]placed[T], error) {
 	return all, found.Err()
 }
 
-// Snapshots returns a record's encrypted chunks, in order.
-func (s *Store) Snapshots(ctx context.Context, id string) (chunks [][]byte, err error) {
-	err = s.readRecord(ctx, id, func(q session, r *record) error {
-		var found []snapshotRow
-		err := q.Table("snapshots").Where("seq = ?", r.seq).Order("chunk").Find(&found).Error
-		chunks = deletion.Each(found, func(row snapshotRow) []byte { return row.Data })
-		return err
-	})
-	return chunks, err
-}
-
 // CountUnfinished counts the records that are AwaitingApproval, Running and Blocked.
 func (s *Store) CountUnfinished(ctx context.Context) (awaiting, running, blocked int, err error) {
 	term := func(state deletion.State) string { return string(ledger.FilterTerms(deletion.Filter{State: state})[0]) }
