@@ -2,14 +2,15 @@ package service
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
-	"sync"
 
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/cascade/cascade/service/cluster"
 	"github.com/cascade/cascade/service/deletion"
+	"github.com/cascade/cascade/service/plan"
 )
 
 // probesPerKind is how many targets of one kind get a dry run whether or not any admission rule is seen to match them.
@@ -27,29 +28,39 @@ func asDependents(p deletion.Plan) deletion.Plan {
 	return p
 }
 
-// probeDependents returns what admission says of each dependent that it would not let the cluster delete or release.
-// A dependent that the caller has no right to touch cannot be probed, and is left out.
-func (p *planning) probeDependents(ctx context.Context) (map[types.UID]string, error) {
-	var mu sync.Mutex
-	denied := map[types.UID]string{}
-	dependents := slices.DeleteFunc(slices.Clone(p.plan.Items), func(item deletion.Item) bool {
-		return item.Direct() || !p.suspects[item.Object.UID]
+// probeDependents returns what admission says of each object for which it would refuse a write of the cluster's
+// controllers: a dependent's deletion or release, or the removal of a finalizer.
+func (p *planning) probeDependents(ctx context.Context) (map[types.UID]plan.Refusal, error) {
+	writes := slices.DeleteFunc(plan.Writes(p.plan.Items, p.objects, p.request.PropagationPolicy), func(w plan.Write) bool {
+		return w.Verb != plan.VerbFinalize && !p.suspects[w.Object.UID]
 	})
-	err := inParallel(dependents, func(_ int, item deletion.Item) error {
-		verb := "delete"
-		if item.Fate == deletion.FateOrphan {
-			verb = "patch"
-		}
-		if allowed, err := p.rights.allow(ctx, verb, item.Object); !allowed {
-			return err
-		}
-		if err := p.actor.Probe(ctx, item, p.objects[item.Object.UID]); err != nil && cluster.Classify(err) == cluster.Denied {
-			mu.Lock()
-			defer mu.Unlock()
-			denied[item.Object.UID] = err.Error()
-		}
+	if len(writes) == 0 {
+		return nil, nil
+	}
+	var examined []plan.Write
+	err := p.cluster.Read(ctx, p.request.Consistency, nil, func(view plan.View) error {
+		examined = plan.Examined(view, writes)
 		return nil
 	})
+	if err != nil {
+		return nil, err
+	}
+	refusals := make([]*plan.Refusal, len(examined))
+	err = inParallel(examined, func(i int, w plan.Write) error {
+		verb := "patch"
+		if w.Verb == plan.VerbDelete {
+			verb = "delete"
+		}
+		allowed, err := p.rights.allow(ctx, verb, w.Object.Ref())
+		refusals[i] = p.actor.Probe(ctx, w, allowed).Refusal
+		return err
+	})
+	denied := map[types.UID]plan.Refusal{}
+	for i, refusal := range slices.Backward(refusals) { // An object's first refusal is the one that it meets.
+		if refusal != nil {
+			denied[examined[i].Object.UID] = *refusal
+		}
+	}
 	return denied, err
 }
 
@@ -78,16 +89,19 @@ func (p *planning) admitTargets(ctx context.Context) error {
 }
 
 func (p *planning) dryRunOptions() cluster.DeleteOptions {
-	return cluster.DeleteOptions{Policy: p.request.PropagationPolicy, GracePeriodSeconds: p.request.GracePeriodSeconds, DryRun: true}
+	return cluster.DeleteOptions{Policy: p.request.PropagationPolicy, GracePeriodSeconds: p.request.GracePeriodSeconds}
 }
 
 // dryRun asks whether a target may be deleted. A refusal counts only if a server that is ready repeats it.
 func (p *planning) dryRun(ctx context.Context, target deletion.ObjectRef) error {
-	options := p.dryRunOptions()
-	_, err := p.actor.Delete(ctx, target, options)
+	object, options := p.objects[target.UID], p.dryRunOptions()
+	err := p.actor.DryRun(ctx, object, options)
+	if errors.Is(err, cluster.ErrInUse) && !p.suspects[target.UID] {
+		return nil // The label has outlived Crossplane's webhook.
+	}
 	if fault := cluster.Classify(err); fault == cluster.Forbidden || fault == cluster.Denied {
 		if err = p.cluster.Ready(ctx); err == nil {
-			_, err = p.actor.Delete(ctx, target, options)
+			err = p.actor.DryRun(ctx, object, options)
 		}
 	}
 	return err
@@ -119,7 +133,7 @@ func verdictOnTarget(object deletion.ObjectRef, err error, lens *deletion.Lens) 
 func (p *planning) admitReleases(ctx context.Context) {
 	items := slices.DeleteFunc(slices.Clone(p.plan.Items), func(item deletion.Item) bool { return !item.ReleaseFirst })
 	_ = inParallel(items, func(i int, item deletion.Item) error {
-		err := p.actor.Probe(ctx, item, p.objects[item.Object.UID])
+		err := p.actor.Release(ctx, p.objects[item.Object.UID], item.Via, true)
 		items[i].ReleaseFirst = err == nil || cluster.Classify(err) != cluster.Forbidden && cluster.Classify(err) != cluster.Denied
 		return nil
 	})

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/cascade/cascade/service/cluster"
 	"github.com/cascade/cascade/service/plan"
 )
 
@@ -25,17 +26,14 @@ type guess struct {
 func (g guess) failed() bool { return g.uid != "" && <-g.answer != nil }
 
 func (p *planning) guessOrGet(ctx context.Context, t *target) (*plan.Object, error) {
-	// An aggregated API gets no dry run.
-	if p.guess.allowed && !t.resource.Aggregated {
-		if known := p.cluster.Guess(t.ref); known != nil && !known.Terminating {
+	if p.guess.allowed {
+		if known := p.cluster.Guess(t.ref); known != nil && !known.Terminating && cluster.DryRunnable(known) {
 			actor, options, answer := p.actor, p.dryRunOptions(), make(chan error, 1)
-			options.ResourceVersion = known.ResourceVersion
 			p.guess.uid, p.guess.answer = known.UID, answer
 			go func() {
 				ctx, cancel := context.WithTimeout(ctx, guessPatience)
 				defer cancel()
-				_, err := actor.Delete(ctx, known.Ref(), options)
-				answer <- err
+				answer <- actor.DryRunVersion(ctx, known, options)
 			}()
 			return known, nil
 		}

@@ -31,6 +31,7 @@ func (p *planning) resolve(ctx context.Context) (plan.Input, error) {
 		return input, err
 	}
 	input.Request = p.request
+	input.Caller, input.Self = p.actor.Identities()
 	err := inParallel(p.targets, func(i int, _ target) error {
 		switch t := &p.targets[i]; {
 		case t.HelmRelease != "":

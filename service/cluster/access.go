@@ -12,6 +12,7 @@ import (
 	authorizationv1 "k8s.io/api/authorization/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/cascade/cascade/service/cluster/reduce"
 	"github.com/cascade/cascade/service/deletion"
@@ -56,10 +57,20 @@ func (a *Actor) Can(ctx context.Context, verb, group, resource, namespace, name 
 }
 
 func (a *Actor) review(ctx context.Context, q question) (bool, error) {
-	// The server judges a request for a Namespace as one inside it.
-	if q.group == "" && q.resource == namespaces.Resource && q.name != "" {
+	resource := schema.GroupResource{Group: q.group, Resource: q.resource}
+	// The server judges a request for a Namespace, or its Project, as one inside it.
+	if resource == namespaces.GroupResource() && q.name != "" {
 		q.namespace = q.name
 	}
+	allowed, err := a.sendReview(ctx, q)
+	if projects := a.cluster.projectFor(resource); projects != nil && q.verb == "delete" && !allowed && err == nil {
+		q.group, q.resource = projects.Group, projects.Resource
+		return a.sendReview(ctx, q)
+	}
+	return allowed, err
+}
+
+func (a *Actor) sendReview(ctx context.Context, q question) (bool, error) {
 	body, err := json.Marshal(authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{
 		ResourceAttributes: &authorizationv1.ResourceAttributes{
 			Verb: q.verb, Group: q.group, Resource: q.resource, Namespace: q.namespace, Name: q.name,

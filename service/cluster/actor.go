@@ -68,16 +68,25 @@ type DeleteOptions struct {
 	GracePeriodSeconds *int64
 	// ResourceVersion, unless empty, is a second precondition.
 	ResourceVersion string
-	// DryRun only asks admission. Nothing is then sent to an aggregated API, which might really delete.
-	DryRun bool
 }
 
 // Delete sends one DELETE for the object's UID, and never repeats it. It reports whether the reply shows that the
 // object went at once. Classify sorts the error.
 func (a *Actor) Delete(ctx context.Context, ref deletion.ObjectRef, opts DeleteOptions) (gone bool, err error) {
 	r, err := a.target(ctx, ref)
-	if err != nil || opts.DryRun && r.Aggregated {
+	if err != nil {
 		return false, err
+	}
+	gone, err = a.sendDelete(ctx, r, ref, opts, false)
+	if projects := a.cluster.projectFor(r.GroupResource()); projects != nil && Classify(err) == Forbidden {
+		return a.sendDelete(ctx, projects, ref, opts, false)
+	}
+	return gone, err
+}
+
+func (a *Actor) sendDelete(ctx context.Context, r *plan.Resource, ref deletion.ObjectRef, opts DeleteOptions, dryRun bool) (gone bool, err error) {
+	if dryRun && r.Aggregated {
+		return false, nil
 	}
 	// With a body, the server ignores options in the query.
 	options := metav1.DeleteOptions{
@@ -89,7 +98,7 @@ func (a *Actor) Delete(ctx context.Context, ref deletion.ObjectRef, opts DeleteO
 	if opts.ResourceVersion != "" {
 		options.Preconditions.ResourceVersion = &opts.ResourceVersion
 	}
-	if opts.DryRun {
+	if dryRun {
 		options.DryRun = []string{metav1.DryRunAll}
 	}
 	body, err := json.Marshal(options)
@@ -102,7 +111,7 @@ func (a *Actor) Delete(ctx context.Context, ref deletion.ObjectRef, opts DeleteO
 	result := a.request(http.MethodDelete, r, ref.Namespace, reduce.Metadata, asMetadata).Name(ref.Name).
 		SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body).Do(quiet(ctx))
 	// An extension server's reply follows no rule that we know, so it proves nothing.
-	if err := result.Error(); err != nil || opts.DryRun || r.Aggregated {
+	if err := result.Error(); err != nil || dryRun || r.Aggregated {
 		return false, err
 	}
 	switch reply, _ := result.Get(); reply := reply.(type) { // Nor does one that cannot be decoded.

@@ -3,6 +3,7 @@ package cluster
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/cascade/cascade/deploy/sandbox/sandboxtest"
 	"github.com/cascade/cascade/service/deletion"
+	"github.com/cascade/cascade/service/plan"
 )
 
 func rule(resource string, verbs ...string) rbacv1.PolicyRule {
@@ -36,18 +38,16 @@ func TestDeleteSaysWhetherTheObjectWentAtOnce(t *testing.T) {
 	for _, c := range []struct {
 		apiVersion, kind, name string
 		finalizers             []string
-		opts                   DeleteOptions
 		gone                   bool
 	}{
 		{apiVersion: "v1", kind: "ConfigMap", name: "status-reply", gone: true},
 		{apiVersion: "v1", kind: "ServiceAccount", name: "object-reply", gone: true},
 		{apiVersion: widgets, kind: "Widget", name: "custom", gone: true},
 		{apiVersion: "v1", kind: "Secret", name: "held", finalizers: []string{"example.com/hold"}},
-		{apiVersion: "v1", kind: "ConfigMap", name: "dry-run", opts: DeleteOptions{DryRun: true}},
 	} {
 		obj := r.env.Create(t, c.apiVersion, c.kind, ns, c.name, sandboxtest.Finalizers(c.finalizers...))
-		gone := must(actor.Delete(t.Context(), r.object(t, obj).Ref(), c.opts))(t)
-		if now := r.env.Get(t, obj); gone != c.gone || (now == nil) != c.gone || c.opts.DryRun && now.GetDeletionTimestamp() != nil {
+		gone := must(actor.Delete(t.Context(), r.object(t, obj).Ref(), DeleteOptions{}))(t)
+		if now := r.env.Get(t, obj); gone != c.gone || (now == nil) != c.gone {
 			t.Errorf("%s: gone = %t, want %t; now %v", c.name, gone, c.gone, now)
 		}
 	}
@@ -229,16 +229,35 @@ webhooks:
   rules: [{apiGroups: [""], apiVersions: [v1], operations: [DELETE], resources: [secrets]}]
 `, ns))
 	system := must(r.Get(t.Context(), must(r.Resolve(t.Context(), "", "ns"))(t), "", "kube-system"))(t)
-	for words, ref := range map[string]deletion.ObjectRef{
-		"ValidatingAdmissionPolicy": r.object(t, r.env.ConfigMap(t, ns, "x")).Ref(),
-		"failed calling webhook":    r.object(t, r.env.Create(t, "v1", "Secret", ns, "x")).Ref(),
-		"may not be deleted":        system.Ref(),
+	for words, obj := range map[string]*plan.Object{
+		"ValidatingAdmissionPolicy": r.object(t, r.env.ConfigMap(t, ns, "x")),
+		"failed calling webhook":    r.object(t, r.env.Create(t, "v1", "Secret", ns, "x")),
+		"may not be deleted":        system,
 	} {
 		var err error
 		sandboxtest.Eventually(t, words, func() bool {
-			_, err = actor.Delete(t.Context(), ref, DeleteOptions{DryRun: true})
+			err = actor.DryRun(t.Context(), obj, DeleteOptions{})
 			return err != nil && strings.Contains(err.Error(), words)
 		})
 		wantFault(t, words, err, Denied)
 	}
+}
+
+// Crossplane's webhook acts on a dry run, so none may reach it, even for an object that was read before it got its label.
+func TestNoDryRunReachesAWebhookForWhatAUsageProtects(t *testing.T) {
+	r := newRig(t)
+	ns, actor := r.env.Namespace(t), r.As(admin, "")
+	raw := r.env.ConfigMap(t, ns, "x")
+	unlabelled := r.object(t, raw)
+	check(t, actor.DryRun(t.Context(), unlabelled, DeleteOptions{}))
+	r.env.Deny(t, admissionv1.Delete, raw)
+	r.env.Patch(t, raw, `{"metadata": {"labels": {"crossplane.io/in-use": "true"}}}`)
+
+	wantFault(t, "the outdated version", actor.DryRunVersion(t.Context(), unlabelled, DeleteOptions{}), Conflict)
+	for _, obj := range []*plan.Object{unlabelled, r.object(t, raw)} {
+		if err := actor.DryRun(t.Context(), obj, DeleteOptions{}); !errors.Is(err, ErrInUse) {
+			t.Errorf("version %s: got %v", obj.ResourceVersion, err)
+		}
+	}
+	r.env.MustBeUntouched(t, raw)
 }

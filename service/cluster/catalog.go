@@ -8,14 +8,17 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	builtin "k8s.io/client-go/kubernetes/scheme"
 
+	"github.com/cascade/cascade/service/deletion"
 	"github.com/cascade/cascade/service/plan"
 )
 
 // catalog is what a cluster served at one moment. It never changes once built.
 type catalog struct {
 	version string
-	kinds   []*kind
-	byKind  map[schema.GroupKind]*kind
+	// self is Cascade's own account.
+	self   deletion.Caller
+	kinds  []*kind
+	byKind map[schema.GroupKind]*kind
 	// served has each kind under every version that serves it, also in lower case, as the collector's mapper does.
 	served map[schema.GroupVersionKind]*kind
 	// tracked are the kinds whose objects a cascade can reach.

@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/http"
 	"net/url"
 	"sync"
@@ -40,8 +41,10 @@ var codecs = sync.OnceValue(func() runtime.NegotiatedSerializer {
 
 // client builds requests, which all share one pool of connections.
 type client struct {
-	http *http.Client
-	base *url.URL
+	// http alone goes on sending during an outage.
+	http   *http.Client
+	outage *outage
+	base   *url.URL
 	// typed decodes into Go types, and loose into unstructured objects.
 	typed, loose *rest.RESTClient
 }
@@ -53,7 +56,7 @@ func newClient(cfg *rest.Config) (*client, error) {
 	cfg.WarningHandlerWithContext = rest.NoWarnings{}
 	cfg.UserAgent = cmp.Or(cfg.UserAgent, "cascade")
 
-	c := &client{}
+	c := &client{outage: newOutage()}
 	var err error
 	if c.http, err = rest.HTTPClientFor(cfg); err != nil {
 		return nil, err
@@ -61,12 +64,13 @@ func newClient(cfg *rest.Config) (*client, error) {
 	if c.base, _, err = rest.DefaultServerUrlFor(cfg); err != nil {
 		return nil, err
 	}
+	guarded := &http.Client{Transport: failFast{c.outage, cmp.Or(c.http.Transport, http.DefaultTransport)}}
 	typed := rest.CopyConfig(cfg)
 	typed.NegotiatedSerializer = codecs()
-	if c.typed, err = rest.UnversionedRESTClientForConfigAndClient(typed, c.http); err != nil {
+	if c.typed, err = rest.UnversionedRESTClientForConfigAndClient(typed, guarded); err != nil {
 		return nil, err
 	}
-	c.loose, err = rest.UnversionedRESTClientForConfigAndClient(dynamic.ConfigFor(cfg), c.http)
+	c.loose, err = rest.UnversionedRESTClientForConfigAndClient(dynamic.ConfigFor(cfg), guarded)
 	return c, err
 }
 
@@ -107,7 +111,7 @@ func fetch(ctx context.Context, req *rest.Request) (runtime.Object, error) {
 	for pause := firstPause; ; pause *= 2 {
 		obj, err := req.Do(quiet(ctx)).Get()
 		again := apierrors.IsTooManyRequests(err) && pause <= lastPause || err != nil && !answered(err) && pause == firstPause
-		if !again || !sleep(ctx, pause) {
+		if !again || errors.Is(err, errOutage) || !sleep(ctx, pause) {
 			return obj, err
 		}
 	}

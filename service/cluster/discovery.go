@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -27,8 +28,6 @@ type discovery struct {
 	api       *client
 	latest    atomic.Pointer[catalog]
 	reachable atomic.Bool
-	// outage is set from when Run fails to reach the cluster until anyone does.
-	outage atomic.Bool
 	// outdated makes the next refresh build a catalog even if the documents are the same.
 	outdated atomic.Bool
 	// skew is how far the server's clock is ahead of ours, less up to a second.
@@ -55,17 +54,10 @@ func (d *discovery) current(ctx context.Context) (*catalog, error) {
 
 // refresh returns a catalog that is no older than asked. When nothing has changed it costs two empty replies.
 func (d *discovery) refresh(ctx context.Context, asked time.Time) (*catalog, error) {
-	ctx, cancel := d.impatient(ctx)
-	defer cancel()
-	return d.await(ctx, asked)
-}
-
-// impatient shortens a wait during an outage. Run waits in full, and so notices even a slow recovery.
-func (d *discovery) impatient(ctx context.Context) (context.Context, context.CancelFunc) {
-	if d.outage.Load() {
-		return context.WithTimeout(ctx, lateAfter)
+	if err := d.api.outage.err(); err != nil {
+		return nil, err
 	}
-	return ctx, func() {}
+	return d.await(ctx, asked)
 }
 
 func (d *discovery) await(ctx context.Context, asked time.Time) (*catalog, error) {
@@ -76,9 +68,9 @@ func (d *discovery) await(ctx context.Context, asked time.Time) (*catalog, error
 			d.outdated.Store(true)
 		} else {
 			d.latest.Store(cat)
-			d.outage.Store(false)
 		}
 		if ctx.Err() == nil {
+			d.api.outage.note(err == nil)
 			d.reachable.Store(err == nil)
 		}
 		return cat, err
@@ -117,6 +109,11 @@ func (d *discovery) read(ctx context.Context) (*catalog, error) {
 	}
 	cat := newCatalog(slices.Concat(d.documents[0].groups, d.documents[1].groups), aggregated, d.latest.Load())
 	cat.version = server.GitVersion
+	if previous := d.latest.Load(); previous != nil && previous.self.User != "" {
+		cat.self = previous.self
+	} else if cat.self, err = d.readSelf(ctx, cat); err != nil {
+		return nil, err
+	}
 	return cat, nil
 }
 
@@ -186,12 +183,16 @@ func (d *discovery) getJSON(ctx context.Context, path string, header http.Header
 	return got, json.Unmarshal(got.body, into)
 }
 
-// get uses plain HTTP, because client-go's requests do not show a reply's headers.
 func (d *discovery) get(ctx context.Context, path string, header http.Header) (reply, error) {
+	return d.send(ctx, http.MethodGet, path, header, "")
+}
+
+// send uses plain HTTP, because client-go's requests do not show a reply's headers.
+func (d *discovery) send(ctx context.Context, method, path string, header http.Header, content string) (reply, error) {
 	ctx, cancel := context.WithTimeout(ctx, silenceLimit)
 	defer cancel()
 	for pause := firstPause; ; pause *= 2 {
-		got, err := d.getOnce(ctx, path, header)
+		got, err := d.sendOnce(ctx, method, path, header, content)
 		again := got.code == http.StatusTooManyRequests && pause <= lastPause || err != nil && pause == firstPause
 		if !again || !sleep(ctx, pause) {
 			return got, err
@@ -199,8 +200,8 @@ func (d *discovery) get(ctx context.Context, path string, header http.Header) (r
 	}
 }
 
-func (d *discovery) getOnce(ctx context.Context, path string, header http.Header) (reply, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, d.api.base.JoinPath(path).String(), nil)
+func (d *discovery) sendOnce(ctx context.Context, method, path string, header http.Header, content string) (reply, error) {
+	req, err := http.NewRequestWithContext(ctx, method, d.api.base.JoinPath(path).String(), strings.NewReader(content))
 	if err != nil {
 		return reply{}, err
 	}

@@ -124,7 +124,7 @@ func TestAnAggregatedAPIIsReadButGetsNoDryRun(t *testing.T) {
 	}
 
 	actor := r.As(admin, "")
-	must(actor.Delete(t.Context(), obj.Ref(), DeleteOptions{DryRun: true}))(t)
+	check(t, actor.DryRun(t.Context(), obj, DeleteOptions{}))
 	check(t, actor.Release(t.Context(), obj, []types.UID{"owner-uid"}, true))
 	if writes.Load() != 0 {
 		t.Fatal("a dry run reached the extension server")

@@ -44,6 +44,9 @@ type place struct {
 
 // send sends a request that reads from a place. An *unreadable error blames the kind, and any other the cluster.
 func (c *Cluster) send(ctx context.Context, at place, req *rest.Request) (runtime.Object, error) {
+	if err := c.api.outage.err(); err != nil {
+		return nil, err
+	}
 	if c.hangs.known(at) && !c.responds(ctx, at, secondChance) {
 		return nil, &unreadable{at.resource, errHung}
 	}
@@ -136,9 +139,7 @@ func (s *silence) Error() string {
 
 // ping checks that the server and its storage work. A refusal is an answer too.
 func (c *Cluster) ping(ctx context.Context) error {
-	ctx, cancel := c.discovery.impatient(ctx)
-	defer cancel()
-	ctx, cancel = context.WithTimeout(ctx, silenceLimit)
+	ctx, cancel := context.WithTimeout(ctx, silenceLimit)
 	defer cancel()
 	_, err := fetch(ctx, c.listOne(place{resource: namespaces}))
 	if status, _ := statusOf(err); err == nil || status.Code == http.StatusForbidden {

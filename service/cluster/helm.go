@@ -2,27 +2,18 @@ package cluster
 
 import (
 	"context"
-	"errors"
-	"net/http"
 	"slices"
-	"strconv"
 
-	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/cascade/cascade/service/cluster/reduce"
 	"github.com/cascade/cascade/service/deletion"
 	"github.com/cascade/cascade/service/plan"
 )
 
-const helmRecordType = "type=helm.sh/release.v1"
-
-// HelmRelease reads a release from the Secrets in which Helm keeps it, as the caller, who like a user of Helm must be
-// allowed to list them. It returns nil when there is no such release.
+// HelmRelease reads every revision of a release from the Secrets or ConfigMaps in which Helm keeps it, as the caller,
+// who like a user of Helm must be allowed to list them. It returns nil when there is no such release.
 func (a *Actor) HelmRelease(ctx context.Context, namespace, name string) (*plan.Release, error) {
 	if a.refusal != nil {
 		return nil, a.refusal
@@ -36,90 +27,86 @@ func (a *Actor) HelmRelease(ctx context.Context, namespace, name string) (*plan.
 	if err != nil {
 		return nil, c.unavailable(ctx, err)
 	}
-	secrets := cat.resource(plan.KindSecret)
-	latest, uids, err := a.helmRecords(ctx, place{secrets, namespace}, selector.String())
-	if apierrors.IsForbidden(err) {
-		return nil, deletion.Errorf(deletion.CodeForbidden,
-			"reading a Helm release needs the right to list secrets in namespace %s", namespace).Because(err)
+	release := &plan.Release{Namespace: namespace, Name: name, Former: map[types.UID]bool{}, Kept: map[types.UID]bool{}}
+	if release.Records, err = a.helmRecords(ctx, cat, namespace, selector.String()); err != nil || len(release.Records) == 0 {
+		return nil, err
 	}
-	if err != nil || latest == nil {
-		return nil, c.explain(ctx, secrets, err)
+	var members, hooks, crds history
+	for i, record := range release.Records {
+		data, err := a.helmData(ctx, record)
+		if err != nil {
+			return nil, err
+		}
+		contents, err := decodeRelease(data)
+		if err != nil && i == 0 {
+			return nil, deletion.Errorf(deletion.CodeInvalidRequest, "the record of Helm release %s cannot be read: %v", name, err)
+		}
+		if err != nil {
+			release.Damaged = append(release.Damaged, record)
+			continue
+		}
+		current := i == 0 && !contents.uninstalled
+		members.add(contents.members, current)
+		hooks.add(contents.hooks, current)
+		crds.add(contents.crds, current)
+		release.Subcharts = append(release.Subcharts, contents.subcharts...)
+		if current {
+			release.PreDelete, release.PostDelete = cat.keys(contents.preDelete, namespace), cat.keys(contents.postDelete, namespace)
+		}
 	}
-	contents, err := decodeRelease(latest.Data["release"])
-	if err != nil {
-		return nil, deletion.Errorf(deletion.CodeInvalidRequest, "the record of Helm release %s cannot be read: %v", name, err)
-	}
+	slices.Sort(release.Subcharts)
+	release.Subcharts = slices.Compact(release.Subcharts)
 
-	release := &plan.Release{Namespace: namespace, Name: name, DeleteHooks: contents.deleteHooks}
-	if release.Records, err = c.List(ctx, secrets, namespace, selector.String()); err != nil {
+	if release.Members, err = c.existing(ctx, release, members); err != nil {
 		return nil, err
 	}
-	release.Records = slices.DeleteFunc(release.Records, func(o *plan.Object) bool { return !uids[o.UID] })
-	if release.Members, err = c.existing(ctx, namespace, contents.members); err != nil {
+	if release.Hooks, err = c.existing(ctx, release, hooks); err != nil {
 		return nil, err
 	}
-	if release.Hooks, err = c.existing(ctx, namespace, contents.hooks); err != nil {
-		return nil, err
-	}
-	if release.CRDs, err = c.existing(ctx, namespace, contents.crds); err != nil {
+	if release.CRDs, err = c.existing(ctx, release, crds); err != nil {
 		return nil, err
 	}
 	return release, nil
 }
 
-// helmRecords returns the latest revision's Secret, the only one whose data is fetched, and the UIDs of them all.
-func (a *Actor) helmRecords(ctx context.Context, at place, selector string) (*corev1.Secret, map[types.UID]bool, error) {
-	reply, err := a.cluster.send(ctx, at, a.request(http.MethodGet, at.resource, at.namespace, reduce.Metadata, asMetadataList).
-		Param("labelSelector", selector).Param("fieldSelector", helmRecordType))
-	all, ok := reply.(*metav1.PartialObjectMetadataList)
-	if !ok {
-		return nil, nil, errors.Join(errors.New("list Helm's records"), err)
-	}
-	if len(all.Items) == 0 {
-		return nil, nil, nil
-	}
-	uids := map[types.UID]bool{}
-	for _, item := range all.Items {
-		uids[item.UID] = true
-	}
-	revision := func(record metav1.PartialObjectMetadata) int {
-		n, _ := strconv.Atoi(record.Labels["version"]) // A record without a number is the oldest.
-		return n
-	}
-	last := slices.MaxFunc(all.Items, func(a, b metav1.PartialObjectMetadata) int { return revision(a) - revision(b) })
-
-	reply, err = a.cluster.send(ctx, at, a.request(http.MethodGet, at.resource, at.namespace, reduce.Typed, "").
-		Param("fieldSelector", scope{name: last.Name}.fieldSelector(reduce.Reading{})))
-	one, ok := reply.(*corev1.SecretList)
-	if !ok || len(one.Items) != 1 {
-		return nil, nil, errors.Join(errors.New("read Helm's latest record"), err)
-	}
-	return &one.Items[0], uids, nil
+// history gathers what the revisions name, from the latest back. The first current of them are the latest's.
+type history struct {
+	names   []named
+	current int
+	seen    map[deletion.ObjectRef]bool
 }
 
-// existing reads the objects that manifests name, and leaves out those that do not exist.
-func (c *Cluster) existing(ctx context.Context, namespace string, named []deletion.ObjectRef) ([]*plan.Object, error) {
-	kinds := make([]schema.GroupKind, len(named))
-	for i, ref := range named {
-		kinds[i] = ref.GroupKind()
+func (h *history) add(names []named, current bool) {
+	if h.seen == nil {
+		h.seen = map[deletion.ObjectRef]bool{}
 	}
-	cat, err := c.catalogWith(ctx, kinds...)
+	for _, name := range names {
+		if !h.seen[name.ObjectRef] {
+			h.seen[name.ObjectRef], h.names = true, append(h.names, name)
+		}
+	}
+	if current {
+		h.current = len(h.names)
+	}
+}
+
+// existing reads the objects that manifests name, leaves out those that do not exist, and notes in the release what
+// the last revision to name each one says of it.
+func (c *Cluster) existing(ctx context.Context, release *plan.Release, h history) ([]*plan.Object, error) {
+	cat, err := c.catalogWith(ctx, deletion.Each(h.names, named.GroupKind)...)
 	if err != nil {
 		return nil, err
 	}
 	var refs []deletion.ObjectRef
-	for _, ref := range named {
-		r := cat.successor(ref.GroupKind())
-		if r == nil && cat.isDown(ref.Group()) {
-			return nil, tryLater("%s cannot be read: %s", ref.GroupKind(), groupDown)
+	var places []int
+	for i, name := range h.names {
+		r := cat.successor(name.GroupKind())
+		if r == nil && cat.isDown(name.Group()) {
+			return nil, tryLater("%s cannot be read: %s", name.GroupKind(), groupDown)
 		}
-		if r == nil {
-			continue
+		if r != nil {
+			refs, places = append(refs, name.as(r, release.Namespace).Ref()), append(places, i)
 		}
-		if ref.Namespace == "" {
-			ref.Namespace = namespace
-		}
-		refs = append(refs, (&plan.Object{Resource: r, Namespace: placeOf(r, ref.Namespace).namespace, Name: ref.Name}).Ref())
 	}
 	found, err := c.lookUp(ctx, refs)
 	if err != nil {
@@ -127,16 +114,38 @@ func (c *Cluster) existing(ctx context.Context, namespace string, named []deleti
 	}
 	var objects []*plan.Object
 	seen := map[types.UID]bool{}
-	for _, h := range found {
-		if h.err != nil {
-			return nil, h.err
+	for i, holder := range found {
+		if holder.err != nil {
+			return nil, holder.err
 		}
-		if h.object != nil && !seen[h.object.UID] {
-			seen[h.object.UID] = true
-			objects = append(objects, h.object)
+		o := holder.object
+		if o == nil || seen[o.UID] {
+			continue
+		}
+		seen[o.UID], objects = true, append(objects, o)
+		release.Kept[o.UID] = release.Kept[o.UID] || h.names[places[i]].kept
+		if _, member := release.Former[o.UID]; !member {
+			release.Former[o.UID] = places[i] >= h.current
 		}
 	}
 	return objects, nil
+}
+
+// as places a manifest's object as Helm does, in the release's namespace unless it names another.
+func (n named) as(r *plan.Resource, namespace string) *plan.Object {
+	if n.Namespace != "" {
+		namespace = n.Namespace
+	}
+	return &plan.Object{Resource: r, Namespace: placeOf(r, namespace).namespace, Name: n.Name}
+}
+
+func (cat *catalog) keys(names []named, namespace string) []plan.Key {
+	return deletion.Each(names, func(name named) plan.Key {
+		if r := cat.successor(name.GroupKind()); r != nil {
+			return name.as(r, namespace).Key()
+		}
+		return plan.KeyOf(name.ObjectRef)
+	})
 }
 
 // successor finds a kind whatever its version, for a release outlives the API versions that it was installed with.
@@ -147,7 +156,7 @@ func (cat *catalog) successor(kind schema.GroupKind) *plan.Resource {
 	}
 	for _, group := range groups {
 		if r := cat.resource(schema.GroupKind{Group: group, Kind: kind.Kind}); r != nil {
-			return r
+			return cat.original(r)
 		}
 	}
 	return nil

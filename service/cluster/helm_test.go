@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cascade/cascade/deploy/sandbox/sandboxtest"
 	"github.com/cascade/cascade/service/deletion"
 )
 
@@ -65,8 +66,8 @@ metadata: {name: z-{{ .Release.Namespace }}, namespace: ignored}
 	wantNames(t, "members", names(release.Members), "away", "listed", "plain", "revision-2", "z-"+ns)
 	wantNames(t, "hooks", names(release.Hooks), "hook")
 	wantNames(t, "CRDs", names(release.CRDs), "gadgets."+ns+".example.com")
-	if !release.DeleteHooks {
-		t.Error("the delete hook was missed")
+	if got := fmt.Sprint(release.PreDelete, release.PostDelete); got != `[ConfigMap "`+ns+`/hook"] []` {
+		t.Errorf("the delete hooks are %s", got)
 	}
 	if none := must(reader.HelmRelease(t.Context(), ns, "other"))(t); none != nil {
 		t.Errorf("found %+v", none)
@@ -75,10 +76,16 @@ metadata: {name: z-{{ .Release.Namespace }}, namespace: ignored}
 	wantCode(t, err, deletion.CodeInvalidRequest)
 
 	helm("uninstall", "web", "--keep-history", "--no-hooks")
-	r.env.ConfigMap(t, ns, "plain")
-	if history := must(reader.HelmRelease(t.Context(), ns, "web"))(t); len(history.Records) != 2 || len(history.Members) != 0 {
-		t.Errorf("an uninstalled release has %d records and members %v", len(history.Records), names(history.Members))
+	namesake := r.env.ConfigMap(t, ns, "plain")
+	if history := must(reader.HelmRelease(t.Context(), ns, "web"))(t); len(history.Records) != 2 || !history.Former[namesake.GetUID()] || history.PreDelete != nil {
+		t.Errorf("an uninstalled release is read as %+v", history)
 	}
+
+	r.env.Patch(t, r.env.List(t, "v1", "Secret", ns)[0], `{"stringData": {"release": "damaged"}}`)
+	wantNames(t, "damaged records", names(must(reader.HelmRelease(t.Context(), ns, "web"))(t).Damaged), "sh.helm.release.v1.web.v1")
+	r.env.ConfigMap(t, ns, "sh.helm.release.v1.other.v1", sandboxtest.Labels("owner", "helm"), sandboxtest.Labels("name", "other"))
+	_, err = reader.HelmRelease(t.Context(), ns, "other")
+	wantCode(t, err, deletion.CodeForbidden, "list configmaps")
 }
 
 func TestDecodeRelease(t *testing.T) {
@@ -97,16 +104,12 @@ func TestDecodeRelease(t *testing.T) {
 	for name, c := range map[string]struct{ data, want string }{
 		"a typed list":       {pack(`{"manifest": "{kind: PodList, items: [{metadata: {name: a}}]}"}`), `[Pod "a"] []`},
 		"a kind named *List": {pack(`{"manifest": "{kind: AllowList, metadata: {name: a}}"}`), `[AllowList "a"] []`},
-		"subcharts' CRDs": {
-			pack(`{"chart": {"files": [` + file("charts/db/crds/x/a.YML", "a") + "," + file("docs/crds/b.yaml", "b") +
-				`], "dependencies": [{"files": [` + file("crds/c.json", "c") + `]}]}}`),
-			`[] [CRD "a" CRD "c"]`,
-		},
-		"not base64":    {"canary!", "it is not gzip in base64"},
-		"cut short":     {whole[:len(whole)-12], "it is damaged"},
-		"too large":     {pack(strings.Repeat(" ", maxReleaseBytes+1)), "it unpacks to more than 64 MiB"},
-		"a bad YAML":    {pack(`{"manifest": "canary: [*canary"}`), "its manifest is not valid YAML"},
-		"not a release": {pack(`["canary"]`), "it is damaged"},
+		"a chart's CRDs":     {pack(`{"chart": {"files": [` + file("crds/x/a.YML", "a") + "," + file("docs/crds/b.yaml", "b") + `]}}`), `[] [CRD "a"]`},
+		"not base64":         {"canary!", "it is not gzip in base64"},
+		"cut short":          {whole[:len(whole)-12], "it is damaged"},
+		"too large":          {pack(strings.Repeat(" ", maxReleaseBytes+1)), "it unpacks to more than 64 MiB"},
+		"a bad YAML":         {pack(`{"manifest": "canary: [*canary"}`), "its manifest is not valid YAML"},
+		"not a release":      {pack(`["canary"]`), "it is damaged"},
 	} {
 		contents, err := decodeRelease([]byte(c.data))
 		got := fmt.Sprint(contents.members, contents.crds)

@@ -15,15 +15,20 @@ import (
 	kjson "sigs.k8s.io/json"
 
 	"github.com/cascade/cascade/service/deletion"
+	"github.com/cascade/cascade/service/plan"
 )
 
 // maxReleaseBytes bounds a record once unpacked. Packed, it must fit in a Secret's 1 MiB.
 const maxReleaseBytes = 64 << 20
 
-// crdFile matches the manifests in the crds folder of a chart, or of a chart inside it.
-var crdFile = regexp.MustCompile(`^(charts/[^/]+/)*crds/.*\.(?i:ya?ml|json)$`)
+var (
+	// crdFile matches the manifests in a chart's crds folder.
+	crdFile = regexp.MustCompile(`^crds/.*\.(?i:ya?ml|json)$`)
+	// subchartSource matches the comment that Helm puts above what a subchart's template made.
+	subchartSource = regexp.MustCompile(`(?m)^# Source: [^/\s]+/charts/([\w.-]+)/`)
+)
 
-// helmRecord is the part of a revision that names objects. Helm 3 and Helm 4 write it alike.
+// helmRecord is the part of a revision that names objects. Helm 3 and Helm 4 write it alike, and without the subcharts.
 type helmRecord struct {
 	Info     struct{ Status string }
 	Manifest string
@@ -31,21 +36,29 @@ type helmRecord struct {
 		Manifest string
 		Events   []string
 	}
-	Chart helmChart
-}
-
-type helmChart struct {
-	Files []struct {
-		Name string
-		Data []byte
+	Chart struct {
+		Metadata struct{ Dependencies []struct{ Name string } }
+		Files    []struct {
+			Name string
+			Data []byte
+		}
 	}
-	Dependencies []helmChart
 }
 
-// releaseContents are the objects that a revision names, as its manifests spell them.
+// named is an object as a manifest spells it.
+type named struct {
+	deletion.ObjectRef
+	// kept is set when the manifest gives it a resource policy.
+	kept bool
+}
+
+// releaseContents is what a revision names.
 type releaseContents struct {
-	members, hooks, crds []deletion.ObjectRef
-	deleteHooks          bool
+	members, hooks, crds  []named
+	preDelete, postDelete []named
+	subcharts             []string
+	// uninstalled is set when only the release's history is left.
+	uninstalled bool
 }
 
 // decodeRelease reads a record, which is JSON, gzipped, in base64. Its errors quote nothing from it, since a release
@@ -64,38 +77,43 @@ func decodeRelease(data []byte) (releaseContents, error) {
 	if err != nil || json.Unmarshal(text, &record) != nil {
 		return contents, errors.New("it is damaged")
 	}
-	// Only the history of such a release is left. What now has its members' names is not its own.
-	if record.Info.Status == "uninstalled" {
-		return contents, nil
-	}
-
+	contents.uninstalled = record.Info.Status == "uninstalled"
 	if contents.members, err = namedIn(record.Manifest); err != nil {
 		return contents, errors.New("its manifest is not valid YAML")
 	}
 	for _, hook := range record.Hooks {
-		named, err := namedIn(hook.Manifest)
+		objects, err := namedIn(hook.Manifest)
 		if err != nil {
 			return contents, errors.New("one of its hooks is not valid YAML")
 		}
-		contents.hooks = append(contents.hooks, named...)
-		contents.deleteHooks = contents.deleteHooks || slices.Contains(hook.Events, "pre-delete") || slices.Contains(hook.Events, "post-delete")
+		contents.hooks = append(contents.hooks, objects...)
+		if slices.Contains(hook.Events, "pre-delete") {
+			contents.preDelete = append(contents.preDelete, objects...)
+		}
+		if slices.Contains(hook.Events, "post-delete") {
+			contents.postDelete = append(contents.postDelete, objects...)
+		}
 	}
-	contents.crds = record.Chart.crds()
+	for _, file := range record.Chart.Files {
+		if crdFile.MatchString(file.Name) {
+			objects, _ := namedIn(string(file.Data)) // Helm cannot have installed a file that does not parse.
+			contents.crds = append(contents.crds, objects...)
+		}
+	}
+	contents.subcharts = record.subcharts()
 	return contents, nil
 }
 
-func (c helmChart) crds() []deletion.ObjectRef {
-	var all []deletion.ObjectRef
-	for _, file := range c.Files {
-		if crdFile.MatchString(file.Name) {
-			named, _ := namedIn(string(file.Data)) // Helm cannot have installed a file that does not parse.
-			all = append(all, named...)
-		}
+// subcharts are those that Chart.yaml declares, and those that only show by their templates.
+func (r helmRecord) subcharts() (names []string) {
+	for _, dependency := range r.Chart.Metadata.Dependencies {
+		names = append(names, dependency.Name)
 	}
-	for _, dependency := range c.Dependencies {
-		all = append(all, dependency.crds()...)
+	for _, match := range subchartSource.FindAllStringSubmatch(r.Manifest, -1) {
+		names = append(names, strings.Clone(match[1]))
 	}
-	return all
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // manifest is one document, by the fields that name an object.
@@ -105,21 +123,23 @@ type manifest struct {
 	Metadata   struct {
 		Namespace string `json:"namespace"`
 		Name      string `json:"name"`
+		// Annotations are raw, since a value that is no string is no reason to refuse the release.
+		Annotations map[string]json.RawMessage `json:"annotations"`
 	} `json:"metadata"`
 	Items json.RawMessage `json:"items"`
 }
 
 // namedIn returns the objects that a stream of YAML documents names.
-func namedIn(text string) ([]deletion.ObjectRef, error) {
-	var named []deletion.ObjectRef
+func namedIn(text string) ([]named, error) {
+	var all []named
 	for decoder := yaml.NewYAMLToJSONDecoder(strings.NewReader(text)); ; {
 		var document json.RawMessage
 		err := decoder.Decode(&document)
 		if errors.Is(err, io.EOF) {
-			return named, nil
+			return all, nil
 		}
 		if err == nil && len(document) > 0 {
-			named, err = appendNamed(named, document, manifest{})
+			all, err = appendNamed(all, document, manifest{})
 		}
 		if err != nil {
 			return nil, err
@@ -128,21 +148,29 @@ func namedIn(text string) ([]deletion.ObjectRef, error) {
 }
 
 // appendNamed decodes a document over m, which holds the type that the items of a typed list may leave out.
-func appendNamed(named []deletion.ObjectRef, document []byte, m manifest) ([]deletion.ObjectRef, error) {
+func appendNamed(all []named, document []byte, m manifest) ([]named, error) {
 	if err := kjson.UnmarshalCaseSensitivePreserveInts(document, &m); err != nil {
 		return nil, err
 	}
 	itemKind, isList := strings.CutSuffix(m.Kind, "List")
 	if !isList || m.Items == nil {
 		if m.Kind == "" || m.Metadata.Name == "" {
-			return named, nil
+			return all, nil
 		}
-		return append(named, deletion.ObjectRef{APIVersion: m.APIVersion, Kind: m.Kind, Namespace: m.Metadata.Namespace, Name: m.Metadata.Name}), nil
+		_, kept := m.Metadata.Annotations[plan.HelmResourcePolicy]
+		ref := deletion.ObjectRef{APIVersion: m.APIVersion, Kind: m.Kind, Namespace: m.Metadata.Namespace, Name: m.Metadata.Name}
+		return append(all, named{ref, kept}), nil
 	}
 	var items []json.RawMessage
+	first := len(all)
 	err := json.Unmarshal(m.Items, &items)
 	for i := 0; i < len(items) && err == nil; i++ {
-		named, err = appendNamed(named, items[i], manifest{APIVersion: m.APIVersion, Kind: itemKind})
+		all, err = appendNamed(all, items[i], manifest{APIVersion: m.APIVersion, Kind: itemKind})
 	}
-	return named, err
+	if _, kept := m.Metadata.Annotations[plan.HelmResourcePolicy]; kept {
+		for i := first; i < len(all); i++ {
+			all[i].kept = true
+		}
+	}
+	return all, err
 }

@@ -92,7 +92,7 @@ func (x *index) reached(objects []*plan.Object) bool {
 		if !x.healthy[want.Resource] {
 			continue
 		}
-		if have := x.graph.Get(want.UID); have == nil || have.ResourceVersion != want.ResourceVersion && !newer(have, want) {
+		if have := x.graph.Find(want.Key()); have == nil || have.UID != want.UID || have.ResourceVersion != want.ResourceVersion && !newer(have, want) {
 			return false
 		}
 	}
@@ -132,21 +132,29 @@ func (x *index) put(changes []change, obj *plan.Object) []change {
 	switch {
 	case old == nil:
 	case old.UID != obj.UID:
-		changes, old = append(changes, change{Event: Event{Object: old, Deleted: true}}), nil
+		changes, old = x.noting(changes, change{Event: Event{Object: old, Deleted: true}}), nil
 	case old.ResourceVersion == obj.ResourceVersion && obj.ResourceVersion != "":
 		return changes
 	}
 	x.graph.Put(obj)
-	return append(changes, change{Event{Object: obj}, old})
+	return x.noting(changes, change{Event{Object: obj}, old})
+}
+
+// noting adds a change, unless it is a mirror's. Subscribers go by UID, and a mirror can go while its original stays.
+func (x *index) noting(changes []change, next change) []change {
+	if next.Object.Mirrors(x.graph.Get(next.Object.UID)) {
+		return changes
+	}
+	return append(changes, next)
 }
 
 // remove forgets objects of one kind that are proved gone.
 func (x *index) remove(objects ...*plan.Object) {
-	changes := make([]change, len(objects))
+	var changes []change
 	x.mu.Lock()
-	for i, obj := range objects {
-		changes[i] = change{Event{Object: obj, Deleted: true}, x.graph.Get(obj.UID)}
-		x.graph.Remove(obj.UID)
+	for _, obj := range objects {
+		changes = x.noting(changes, change{Event{Object: obj, Deleted: true}, x.graph.Get(obj.UID)})
+		x.graph.Remove(obj)
 	}
 	x.mu.Unlock()
 	x.announce(changes)
@@ -191,7 +199,7 @@ func (x *index) drop(r *plan.Resource) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	for _, obj := range x.graph.OfKind(r.GroupKind(), "") {
-		x.graph.Remove(obj.UID)
+		x.graph.Remove(obj)
 	}
 	delete(x.states, r)
 	x.recount()

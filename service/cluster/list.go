@@ -97,6 +97,10 @@ func (c *Cluster) list(ctx context.Context, in scope, asked time.Time) ([]*plan.
 	if !fitsInPath(in.namespace) {
 		return nil, nil
 	}
+	// Lists from before an outage may still hold the slots.
+	if err := c.api.outage.err(); err != nil {
+		return nil, err
+	}
 	return c.lists.do(ctx, in, asked, func(ctx context.Context, begin func()) ([]*plan.Object, error) {
 		release, err := c.slots.acquire(ctx, in.resource.Group)
 		if err != nil {

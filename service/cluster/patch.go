@@ -26,14 +26,17 @@ type operation struct {
 
 // RemoveFinalizer removes one finalizer, if obj has it. It is a Conflict if the entry has moved since obj was read.
 func (a *Actor) RemoveFinalizer(ctx context.Context, obj *plan.Object, finalizer string) error {
-	var ops []operation
+	return a.patch(ctx, obj, removals(obj, finalizer), false)
+}
+
+func removals(obj *plan.Object, finalizers ...string) (ops []operation) {
 	for i, name := range slices.Backward(obj.Finalizers) {
-		if name == finalizer {
+		if slices.Contains(finalizers, name) {
 			path := fmt.Sprintf("/metadata/finalizers/%d", i)
 			ops = append(ops, operation{"test", path, name}, operation{Op: "remove", Path: path})
 		}
 	}
-	return a.patch(ctx, obj, ops, false)
+	return ops
 }
 
 // Release removes obj's references to those owners. It is a Conflict if an entry has moved since obj was read.
@@ -51,7 +54,8 @@ func (a *Actor) Release(ctx context.Context, obj *plan.Object, owners []types.UI
 
 func (a *Actor) patch(ctx context.Context, obj *plan.Object, ops []operation, dryRun bool) error {
 	r, err := a.target(ctx, obj.Ref())
-	if err != nil || len(ops) == 0 || dryRun && r.Aggregated {
+	// Admission is asked even about a patch that changes nothing.
+	if err != nil || len(ops) == 0 && !dryRun || dryRun && r.Aggregated {
 		return err
 	}
 	body, err := json.Marshal(append([]operation{{"test", "/metadata/uid", string(obj.UID)}}, ops...))

@@ -14,6 +14,7 @@ import (
 
 // Resolve finds a kind by any of kubectl's spellings: Deployment, deploy, deployments.apps, deployments.v1.apps.
 // The apiVersion may be empty. A name that several groups use means the core group's, and is otherwise ambiguous.
+// An alias, such as OpenShift's Project, means the kind behind it.
 func (c *Cluster) Resolve(ctx context.Context, apiVersion, kind string) (*plan.Resource, error) {
 	asked := time.Now()
 	if cat := c.discovery.latest.Load(); cat != nil && c.index.followsDiscovery() {
@@ -64,12 +65,17 @@ func (cat *catalog) resolve(apiVersion, spelling string) (*plan.Resource, error)
 		return matches[core].resource, nil
 	}
 
+	if len(matches) > 0 {
+		first := cat.original(matches[0].resource)
+		if !slices.ContainsFunc(matches, func(k *kind) bool { return cat.original(k.resource) != first }) {
+			return first, nil
+		}
+	}
+
 	if apiVersion != "" {
 		spelling += " in " + apiVersion
 	}
 	switch {
-	case len(matches) == 1:
-		return matches[0].resource, nil
 	case len(matches) > 1:
 		return nil, deletion.Errorf(deletion.CodeAmbiguousKind,
 			"kind %s is ambiguous; give the apiVersion of one of: %s", spelling, describe(matches))

@@ -20,35 +20,40 @@ const (
 func (c *Cluster) Run(ctx context.Context) {
 	feeds := map[*plan.Resource]*feed{}
 	relists := semaphore.NewWeighted(maxRelists)
+	c.api.outage.watched.Store(true)
 	defer func() {
 		c.index.running.Store(false)
-		c.discovery.outage.Store(false)
+		c.api.outage.watched.Store(false)
 		for _, f := range feeds {
 			f.stop()
 		}
 	}()
 
 	for failing := false; ; {
+		interrupted := c.api.outage.err() != nil
+		if failing {
+			c.discovery.knock(ctx)
+		}
 		cat, err := c.discovery.await(ctx, time.Now())
 		switch {
 		case ctx.Err() != nil:
 			return
 		case err == nil:
-			c.follow(ctx, cat, feeds, relists, failing)
+			c.follow(ctx, cat, feeds, relists, failing || interrupted)
 			c.index.running.Store(true)
 		case !failing:
 			c.log.WarnContext(ctx, "the cluster is not available", "error", err)
 		}
 		failing = err != nil
-		c.discovery.outage.Store(failing)
 
 		pause := discoveryPeriod
 		if failing || !c.index.followsDiscovery() {
-			pause = discoveryLag / 4
+			pause = knockPeriod
 		}
 		select {
 		case <-ctx.Done():
 		case <-time.After(pause):
+		case <-c.api.outage.began:
 		case <-c.index.rediscover:
 			c.discovery.outdated.Store(true)
 			sleep(ctx, 100*time.Millisecond) // CRDs are installed in bursts.

@@ -138,7 +138,12 @@ func (v *view) gather(ask func(*plan.Graph) []*plan.Object) []*plan.Object {
 	if len(listed) == 0 {
 		return indexed
 	}
-	return slices.Concat(indexed, listed)
+	return slices.Concat(
+		without(indexed, func(o *plan.Object) bool { return o.Mirrors(v.listed.Get(o.UID)) }),
+		without(listed, func(o *plan.Object) bool {
+			original := v.index.Get(o.UID)
+			return o.Mirrors(original) && v.indexed[original.Resource]
+		}))
 }
 
 // without leaves its argument as it is.
@@ -154,7 +159,7 @@ func (v *view) add(in scope, objects []*plan.Object) {
 	v.done[in] = true
 	if in.namespace == "" && in.name == "" {
 		for _, old := range v.listed.OfKind(in.resource.GroupKind(), "") {
-			v.listed.Remove(old.UID)
+			v.listed.Remove(old)
 		}
 	}
 	for _, obj := range objects {

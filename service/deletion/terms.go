@@ -51,6 +51,7 @@ const (
 	ReasonRetainedVolume    Reason = "RetainedVolume"
 	ReasonHelmKept          Reason = "HelmKept"
 	ReasonHelmCRD           Reason = "HelmCRD"
+	ReasonHelmNotOwned      Reason = "HelmNotOwned"
 )
 
 // Sweepable lists the leftover reasons that a request may sweep. The others were kept on purpose.
@@ -92,10 +93,16 @@ const (
 	WarnPolicyNotApplicable WarningCode = "PolicyNotApplicable"
 	// WarnHooksNotRun marks a Helm release whose delete hooks Cascade does not run.
 	WarnHooksNotRun WarningCode = "HooksNotRun"
+	// WarnCRDsMayRemain marks a Helm release with subcharts, whose crds folders Helm does not record.
+	WarnCRDsMayRemain WarningCode = "CRDsMayRemain"
+	// WarnLocksOut marks a plan that takes rights from its own caller, or from Cascade.
+	WarnLocksOut WarningCode = "LocksOut"
+	// WarnProtectionRemoved marks a plan after which something that stays is guarded less.
+	WarnProtectionRemoved WarningCode = "ProtectionRemoved"
 )
 
 // Dangers lists the codes that can have danger severity, and so can be acknowledged.
-var Dangers = []WarningCode{WarnDataLoss, WarnBreaksCluster, WarnIncomplete}
+var Dangers = []WarningCode{WarnDataLoss, WarnBreaksCluster, WarnIncomplete, WarnLocksOut, WarnHooksNotRun}
 
 // Severity says whether a warning must be acknowledged.
 type Severity string

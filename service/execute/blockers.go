@@ -20,7 +20,6 @@ const (
 	// controllerGrace is how long the cluster's controllers may take before they are named as the cause. The one
 	// for namespaces waits five seconds by design.
 	controllerGrace = 10 * time.Second
-	maxProbes       = 16
 )
 
 // diagnose names the root causes of waiting: the things that must give way, not those that wait for them in turn.
@@ -31,14 +30,20 @@ func (r *run) diagnose(ctx context.Context) []deletion.Blocker {
 	}
 	slow := r.overdue() || r.age() > controllerGrace
 	holds, suspects := r.inspect(ctx, unsettled)
+	var found findings
 	if slow && !r.stopping() {
-		r.probe(ctx, suspects)
+		found = r.probe(ctx, suspects)
 	}
 	var blockers, laggards []deletion.Blocker
 	for _, n := range unsettled {
 		own := r.ownBlockers(n, holds[n])
+		if refusal := found.refused[n.Object.UID]; refusal != nil {
+			// It says more than the bare failure of Cascade's own write.
+			own = slices.DeleteFunc(own, func(b deletion.Blocker) bool { return b.Type == deletion.WaitAdmission })
+			own = append(own, admissionBlocker(n, *refusal))
+		}
 		blockers = append(blockers, own...)
-		if len(own)+len(holds[n]) == 0 && slow && r.awaitsController(n) {
+		if len(own)+len(holds[n]) == 0 && slow && r.awaitsController(n) && !found.explain(n) {
 			laggards = append(laggards, controllerBlocker(n))
 		}
 	}
@@ -46,30 +51,35 @@ func (r *run) diagnose(ctx context.Context) []deletion.Blocker {
 	if len(blockers) == 0 && slow {
 		blockers = lastResort(unsettled)
 	}
-	return append([]deletion.Blocker{}, blockers[:min(len(blockers), maxBlockers)]...)
+	return deletion.Each(blockers[:min(len(blockers), maxBlockers)], found.qualify)
 }
 
-// inspect asks the index what holds each terminating object, and which of the others admission could be refusing.
-func (r *run) inspect(ctx context.Context, unsettled []*node) (holds map[*node][]deletion.Wait, suspects []deletion.Item) {
+// inspect asks the index what holds each terminating object, and which writes admission could be refusing.
+func (r *run) inspect(ctx context.Context, unsettled []*node) (holds map[*node][]deletion.Wait, suspects []plan.Write) {
 	if r.cluster == nil {
 		return nil, nil
 	}
 	err := r.cluster.Read(ctx, deletion.Cached, nil, func(view plan.View) error {
 		holds = map[*node][]deletion.Wait{}
-		var stuck []deletion.Item
+		var writes []plan.Write
 		for _, n := range unsettled {
 			switch {
 			case n.terminating():
 				holds[n] = append(plan.Holds(view, n.object), r.outsiders(view, n)...)
-			case n.untouched() && !n.stray() && n.failure == nil && r.due(n):
+				if final, needed := plan.FinalWrite(n.object, false); needed {
+					writes = append(writes, final)
+				}
+			case n.untouched() && !n.stray() && r.due(n):
 				holds[n] = slices.DeleteFunc(r.leavingOwners(n), func(wait deletion.Wait) bool {
 					owner := view.Find(plan.KeyOf(*wait.Object))
 					return owner == nil || owner.UID != wait.Object.UID
 				})
-				stuck = append(stuck, n.Item)
+				if !n.Direct() && (n.Fate == deletion.FateDelete || n.Fate == deletion.FateOrphan) {
+					writes = append(writes, plan.ItemWrite(n.Item, n.object))
+				}
 			}
 		}
-		suspects = plan.Probes(view, deletion.Plan{Items: stuck})
+		suspects = plan.Examined(view, writes)
 		return nil
 	})
 	if err != nil {
@@ -95,16 +105,6 @@ func (t *tracker) outsiders(view plan.View, n *node) []deletion.Wait {
 	}
 	slices.SortFunc(waits, func(a, b deletion.Wait) int { return cmp.Compare(a.Object.UID, b.Object.UID) })
 	return waits
-}
-
-// probe learns by dry runs whether admission is what stops the cluster's controllers.
-func (r *run) probe(ctx context.Context, suspects []deletion.Item) {
-	for _, item := range suspects[:min(len(suspects), maxProbes)] {
-		n := r.byUID[item.Object.UID]
-		if err := r.actor.Probe(ctx, item, n.object); err != nil && cluster.Classify(err) == cluster.Denied {
-			n.failure = err
-		}
-	}
 }
 
 // ownBlockers returns the causes that lie with the object itself.

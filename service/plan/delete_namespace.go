@@ -18,7 +18,7 @@ func namespaceContent(s *scene, namespace *Object) (effects []effect) {
 		// Each kind is deleted in order of name, and one refusal stops the rest.
 		if refused != nil && refused.is(o.Resource.GroupKind()) {
 			next.stalled = new(waitOn(deletion.WaitDependent, refused))
-		} else if _, denied := s.in.Denied[o.UID]; denied {
+		} else if s.in.Denied[o.UID].Verb == VerbDelete {
 			refused = o
 		}
 		effects = append(effects, next)

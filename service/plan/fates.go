@@ -47,7 +47,6 @@ func (c *cascade) list() {
 		n := c.byUID[uid]
 		return n != nil && n.item != nil && n.goes()
 	}
-	c.listWaits()
 }
 
 func (c *cascade) add(n, parent *node) {

@@ -10,8 +10,12 @@ import (
 
 // Graph holds objects with the indexes that a View needs. It is not locked: reads may run together, but not beside a
 // write, and a slice that it returned is good only until the next write.
+//
+// An aggregated API may show another kind's object under the same UID, as OpenShift shows a Namespace as a Project.
+// Such a mirror is found by its name and kind, and in no other way.
 type Graph struct {
-	byUID map[types.UID]*Object
+	byUID   map[types.UID]*Object
+	mirrors map[types.UID][]*Object
 	// byName is keyed by kind, then namespace, then name.
 	byName     map[schema.GroupKind]map[string]map[string]*Object
 	dependents index[types.UID]
@@ -22,20 +26,20 @@ type Graph struct {
 func NewGraph() *Graph {
 	return &Graph{
 		byUID:      map[types.UID]*Object{},
+		mirrors:    map[types.UID][]*Object{},
 		byName:     map[schema.GroupKind]map[string]map[string]*Object{},
 		dependents: index[types.UID]{},
 		users:      index[Key]{},
 	}
 }
 
-// Put adds an object, in place of any with the same UID or the same name. It must not be modified afterwards.
+// Put adds an object, in place of any of its kind with the same UID or the same name. It must not be modified afterwards.
 func (g *Graph) Put(o *Object) {
 	key := o.Key()
-	g.Remove(o.UID)
+	g.Remove(o)
 	if replaced := g.Find(key); replaced != nil {
-		g.Remove(replaced.UID)
+		g.Remove(replaced)
 	}
-	g.byUID[o.UID] = o
 	if g.byName[key.Kind] == nil {
 		g.byName[key.Kind] = map[string]map[string]*Object{}
 	}
@@ -43,6 +47,20 @@ func (g *Graph) Put(o *Object) {
 		g.byName[key.Kind][o.Namespace] = map[string]*Object{}
 	}
 	g.byName[key.Kind][o.Namespace][o.Name] = o
+	g.link(o)
+}
+
+// link enters an object under its UID, or among the mirrors.
+func (g *Graph) link(o *Object) {
+	if holder := g.byUID[o.UID]; holder != nil {
+		if o.Mirrors(holder) {
+			g.mirrors[o.UID] = append(g.mirrors[o.UID], o)
+			return
+		}
+		g.unlink(holder)
+		g.mirrors[o.UID] = append(g.mirrors[o.UID], holder)
+	}
+	g.byUID[o.UID] = o
 	for _, owner := range o.Owners {
 		g.dependents.add(owner.UID, o)
 	}
@@ -51,26 +69,37 @@ func (g *Graph) Put(o *Object) {
 	}
 }
 
-// Remove drops an object, if it is there.
-func (g *Graph) Remove(uid types.UID) {
-	o := g.byUID[uid]
-	if o == nil {
-		return
-	}
-	delete(g.byUID, uid)
-	kind := o.Resource.GroupKind()
-	delete(g.byName[kind][o.Namespace], o.Name)
-	if len(g.byName[kind][o.Namespace]) == 0 {
-		delete(g.byName[kind], o.Namespace)
-	}
-	if len(g.byName[kind]) == 0 {
-		delete(g.byName, kind)
-	}
+func (g *Graph) unlink(o *Object) {
+	delete(g.byUID, o.UID)
 	for _, owner := range o.Owners {
 		g.dependents.remove(owner.UID, o)
 	}
 	for _, use := range o.Uses {
 		g.users.remove(use.Key, o)
+	}
+}
+
+// Remove drops the object that has this one's kind and UID, if it is there.
+func (g *Graph) Remove(gone *Object) {
+	kind, holder := gone.Resource.GroupKind(), g.byUID[gone.UID]
+	if holder == nil {
+		return
+	}
+	all := append([]*Object{holder}, g.mirrors[gone.UID]...)
+	g.unlink(holder)
+	delete(g.mirrors, gone.UID)
+	for _, o := range all {
+		if !o.is(kind) {
+			g.link(o)
+			continue
+		}
+		delete(g.byName[kind][o.Namespace], o.Name)
+		if len(g.byName[kind][o.Namespace]) == 0 {
+			delete(g.byName[kind], o.Namespace)
+		}
+		if len(g.byName[kind]) == 0 {
+			delete(g.byName, kind)
+		}
 	}
 }
 
@@ -98,6 +127,9 @@ func (g *Graph) InNamespace(namespace string) []*Object {
 	var found []*Object
 	for _, namespaces := range g.byName {
 		found = slices.AppendSeq(found, maps.Values(namespaces[namespace]))
+	}
+	if len(g.mirrors) > 0 {
+		found = slices.DeleteFunc(found, func(o *Object) bool { return g.byUID[o.UID] != o })
 	}
 	return found
 }

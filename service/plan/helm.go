@@ -2,21 +2,51 @@ package plan
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/cascade/cascade/service/deletion"
 )
 
 func (r *Release) title() string { return "Helm release " + r.Namespace + "/" + r.Name }
 
+// HelmResourcePolicy is the annotation that makes Helm leave an object on uninstall, whatever its value.
+const HelmResourcePolicy = "helm.sh/resource-policy"
+
 func (o *Object) helmKeeps() bool { return o.Marks != nil && o.Marks.HelmKeep }
 
-// helmOrders deletes what helm uninstall would. The release's records go last, so that a deletion which stops halfway
-// leaves a release that Helm still knows.
+// keeps heeds the manifest, as helm uninstall does, and the object, as helm upgrade does.
+func (r *Release) keeps(o *Object) bool { return r.Kept[o.UID] || o.helmKeeps() }
+
+// owns is the check that Helm 4 makes before it deletes. Helm 3 makes none.
+func (r *Release) owns(o *Object) bool {
+	return o.Marks != nil && o.Marks.HelmRelease == r.Name && o.Marks.HelmNamespace == r.Namespace &&
+		o.Labels["app.kubernetes.io/managed-by"] == "Helm"
+}
+
+// rival returns the other release that the object's annotations name, or nil.
+func (r *Release) rival(o *Object) *Release {
+	if o.Marks == nil || o.Marks.HelmRelease == "" || o.Marks.HelmRelease == r.Name && o.Marks.HelmNamespace == r.Namespace {
+		return nil
+	}
+	return &Release{Namespace: o.Marks.HelmNamespace, Name: o.Marks.HelmRelease}
+}
+
+// hooked reports whether the object is what one of its hooks made, rather than a namesake.
+func (r *Release) hooked(o *Object) bool {
+	return o.Marks != nil && o.Marks.HelmHook && r.rival(o) == nil
+}
+
+// helmOrders deletes what any revision made and the release still owns. Its records go last, so that a deletion which
+// stops halfway leaves a release that Helm still knows.
 func helmOrders(in Input) (orders []order) {
 	for _, release := range in.Releases {
 		for _, member := range sorted(release.Members) {
-			if !member.helmKeeps() {
-				orders = append(orders, order{object: member, reason: deletion.ReasonInHelmRelease, message: "It is in the manifest of " + release.title() + "."})
+			message := "It is in the manifest of " + release.title() + "."
+			if release.Former[member.UID] {
+				message = "It is in an earlier revision of " + release.title() + ", which still owns it."
+			}
+			if release.owns(member) && !release.keeps(member) {
+				orders = append(orders, order{object: member, reason: deletion.ReasonInHelmRelease, message: message})
 			}
 		}
 		for _, record := range sorted(release.Records) {
@@ -30,15 +60,19 @@ func helmOrders(in Input) (orders []order) {
 }
 
 // leftByRelease makes the rule for one part of a release. Its first record stands for the release as what goes.
-func leftByRelease(part func(*Release) []*Object, message func(title string) string) func(*scene, *Object) []leftover {
+// The message is empty for an object that the rule is not about.
+func leftByRelease(message func(r *Release, o *Object) string, part func(*Release) []*Object) func(*scene, *Object) []leftover {
 	return func(s *scene, going *Object) (left []leftover) {
-		if !going.is(KindSecret) {
+		if going.Labels["owner"] != "helm" {
 			return nil
 		}
 		for _, release := range s.in.Releases {
-			if len(release.Records) > 0 && slices.MinFunc(release.Records, compareObjects).UID == going.UID {
-				for _, o := range sorted(part(release)) {
-					left = append(left, leftover{o, message(release.title())})
+			if len(release.Records) == 0 || slices.MinFunc(release.Records, compareObjects).UID != going.UID {
+				continue
+			}
+			for _, o := range sorted(part(release)) {
+				if text := message(release, o); text != "" {
+					left = append(left, leftover{o, text})
 				}
 			}
 		}
@@ -46,17 +80,46 @@ func leftByRelease(part func(*Release) []*Object, message func(title string) str
 	}
 }
 
+func (r *Release) members() []*Object { return r.Members }
+
+var helmTakenOver = leftoverRule{
+	reason: deletion.ReasonOtherOwner,
+	kept:   true,
+	of: leftByRelease(func(r *Release, o *Object) string {
+		if rival := r.rival(o); rival != nil && !r.Former[o.UID] {
+			return "It is in the manifest of " + r.title() + ", but now belongs to " + rival.title() + "."
+		}
+		return ""
+	}, (*Release).members),
+}
+
+var helmNotOwned = leftoverRule{
+	reason: deletion.ReasonHelmNotOwned,
+	of: leftByRelease(func(r *Release, o *Object) string {
+		if r.owns(o) || r.Former[o.UID] {
+			return ""
+		}
+		return "It has a name from the manifest of " + r.title() + ", but lacks the label and annotations by which Helm owns an object."
+	}, (*Release).members),
+}
+
 var helmKept = leftoverRule{
 	reason: deletion.ReasonHelmKept,
-	of: leftByRelease(func(r *Release) []*Object { return r.Members }, func(title string) string {
-		return "It is in " + title + ", but its helm.sh/resource-policy annotation says to keep it."
-	}),
+	of: leftByRelease(func(r *Release, o *Object) string {
+		switch {
+		case !r.keeps(o) || !r.owns(o) && !r.hooked(o):
+			return ""
+		case o.helmKeeps():
+			return "It is in " + r.title() + ", but its " + HelmResourcePolicy + " annotation keeps it."
+		}
+		return "It is in " + r.title() + ", whose manifest gives it a " + HelmResourcePolicy + " annotation, which keeps it."
+	}, func(r *Release) []*Object { return slices.Concat(r.Members, r.Hooks) }),
 	found: func(s *scene, o *Object) string {
 		if !o.helmKeeps() || o.Marks.HelmRelease == "" || len(o.Owners) > 0 {
 			return ""
 		}
 		release := &Release{Namespace: o.Marks.HelmNamespace, Name: o.Marks.HelmRelease}
-		if release.Namespace == "" || s.helmReleases(release.Namespace)[release.Name] || s.unreadKind(KindSecret) {
+		if release.Namespace == "" || s.helmReleases(release.Namespace)[release.Name] || s.unreadKind(KindSecret) || s.unreadKind(KindConfigMap) {
 			return ""
 		}
 		return "Its annotations tie it to " + release.title() + ", which has no records left, and say to keep it."
@@ -65,16 +128,19 @@ var helmKept = leftoverRule{
 
 var helmCRDs = leftoverRule{
 	reason: deletion.ReasonHelmCRD,
-	of: leftByRelease(func(r *Release) []*Object { return r.CRDs }, func(title string) string {
-		return "It came from the crds folder of " + title + ", which Helm installs but never removes."
-	}),
+	of: leftByRelease(func(r *Release, _ *Object) string {
+		return "It came from the crds folder of " + r.title() + ", which Helm installs but never removes."
+	}, func(r *Release) []*Object { return r.CRDs }),
 }
 
 var helmHooks = leftoverRule{
 	reason: deletion.ReasonHelmHook,
-	of: leftByRelease(func(r *Release) []*Object { return r.Hooks }, func(title string) string {
-		return "It is a hook of " + title + ", and hooks are no part of what Helm uninstalls."
-	}),
+	of: leftByRelease(func(r *Release, o *Object) string {
+		if !r.hooked(o) {
+			return ""
+		}
+		return "It is a hook of " + r.title() + ", and hooks are no part of what Helm uninstalls."
+	}, func(r *Release) []*Object { return r.Hooks }),
 	inherited: true,
 }
 
@@ -91,11 +157,36 @@ func (s *scene) helmReleases(namespace string) map[string]bool {
 	})
 }
 
+// hooksNotRun is a danger, since a delete hook is where a chart takes its last backup.
 func hooksNotRun(c *cascade) (warnings []deletion.Warning) {
 	for _, release := range c.in.Releases {
-		if release.DeleteHooks {
-			warnings = append(warnings, warning(deletion.WarnHooksNotRun,
-				"Cascade does not run the pre-delete and post-delete hooks of "+release.title()+": use helm uninstall if they matter."))
+		for i, hooks := range [][]Key{release.PreDelete, release.PostDelete} {
+			if len(hooks) > 0 {
+				event := []string{"pre-delete", "post-delete"}[i]
+				warnings = append(warnings, danger(deletion.WarnHooksNotRun, "Cascade does not run the "+event+agree(hooks, " hook ", " hooks ")+
+					someNames(hooks, maxObjectsPerWarning)+" of "+release.title()+": helm uninstall does."))
+			}
+		}
+	}
+	return warnings
+}
+
+func crdsMayRemain(c *cascade) (warnings []deletion.Warning) {
+	for _, release := range c.in.Releases {
+		if charts := release.Subcharts; len(charts) > 0 {
+			warnings = append(warnings, warning(deletion.WarnCRDsMayRemain, release.title()+" has the "+agree(charts, "subchart ", "subcharts ")+
+				strings.Join(charts, ", ")+": Helm does not record a subchart's crds folder, so CRDs from there may stay, and the plan cannot name them."))
+		}
+	}
+	return warnings
+}
+
+// damagedRevisions warns of records that do not say what their revision made.
+func damagedRevisions(c *cascade) (warnings []deletion.Warning) {
+	for _, release := range c.in.Releases {
+		for _, record := range sorted(release.Damaged) {
+			warnings = append(warnings, danger(deletion.WarnIncomplete,
+				record.String()+" cannot be decoded, so the plan lacks what only that revision of "+release.title()+" made.", record))
 		}
 	}
 	return warnings

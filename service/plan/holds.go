@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/cascade/cascade/service/deletion"
@@ -33,8 +32,7 @@ func Holds(v View, o *Object) []deletion.Wait { return (&scene{View: v}).holds(o
 
 func (s *scene) holds(o *Object) (waits []deletion.Wait) {
 	for _, name := range slices.Concat(o.Finalizers, SpecOf[NamespaceSpec](o).Finalizers) {
-		kind, builtIn := selfClearing[name]
-		if (!builtIn || !o.is(kind)) && name != metav1.FinalizerOrphanDependents && name != metav1.FinalizerDeleteDependents {
+		if !o.clearsItself(name) {
 			waits = append(waits, deletion.Wait{Type: deletion.WaitFinalizer, Name: name})
 		}
 	}
@@ -86,6 +84,9 @@ func (c *cascade) expectedHolds(n *node) []deletion.Wait {
 		}
 		return false
 	})
+	if refusal := c.in.Denied[n.UID]; refusal.Verb == VerbFinalize {
+		holds = append(holds, refusal.Wait())
+	}
 	if n.is(KindNamespace) {
 		// A namespace that holds an extension server takes it down, and then cannot list that server's kinds.
 		for _, api := range c.apiServices() {

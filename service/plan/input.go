@@ -18,21 +18,29 @@ type Input struct {
 	Releases []*Release
 	// Unmatched are the selectors that matched nothing.
 	Unmatched []deletion.Target
-	// Denied holds admission's answer for each dependent that it refuses to let go, or to release.
-	Denied map[types.UID]string
+	// Caller is whom the cluster sees send the DELETEs. Self is Cascade's own account, if that is another.
+	Caller, Self deletion.Caller
+	// Denied holds admission's answer for each object for which it refuses a write of the cluster's controllers.
+	Denied map[types.UID]Refusal
 	// MaxItems is the size past which the answer is PlanTooLarge. Zero means no limit.
 	MaxItems int
 	Now      time.Time
 }
 
-// Release is a Helm release, by the objects that its latest revision names.
+// Release is a Helm release, by the objects that its revisions name. Only objects that exist are here, read live.
 type Release struct {
 	Namespace, Name string
-	// Records are the Secrets in which Helm keeps its revisions.
-	Records []*Object
-	// Members are the objects of its manifest, Hooks those of its hooks, and CRDs those of its crds folders.
-	// Only objects that exist are here, read live.
+	// Records are the Secrets or ConfigMaps in which Helm keeps its revisions, and Damaged those that cannot be read.
+	Records, Damaged []*Object
+	// Members have a name from a manifest, Hooks one from a hook, and CRDs one from a crds folder. They may be
+	// someone else's by now.
 	Members, Hooks, CRDs []*Object
-	// DeleteHooks is set when it has pre-delete or post-delete hooks.
-	DeleteHooks bool
+	// Former are the members that only an earlier revision names.
+	Former map[types.UID]bool
+	// Kept are the objects to which the last revision that names them gives a resource policy.
+	Kept map[types.UID]bool
+	// PreDelete and PostDelete are the hooks that helm uninstall would run.
+	PreDelete, PostDelete []Key
+	// Subcharts are the names of the charts inside its own.
+	Subcharts []string
 }

@@ -6,6 +6,8 @@ import "k8s.io/apimachinery/pkg/runtime/schema"
 var (
 	KindConfigMap             = schema.GroupKind{Kind: "ConfigMap"}
 	KindEndpoints             = schema.GroupKind{Kind: "Endpoints"}
+	KindLimitRange            = schema.GroupKind{Kind: "LimitRange"}
+	KindResourceQuota         = schema.GroupKind{Kind: "ResourceQuota"}
 	KindNamespace             = schema.GroupKind{Kind: "Namespace"}
 	KindNode                  = schema.GroupKind{Kind: "Node"}
 	KindVolume                = schema.GroupKind{Kind: "PersistentVolume"}
@@ -24,13 +26,15 @@ var (
 	KindCronJob            = schema.GroupKind{Group: "batch", Kind: "CronJob"}
 	KindJob                = schema.GroupKind{Group: "batch", Kind: "Job"}
 
-	KindEndpointSlice = schema.GroupKind{Group: "discovery.k8s.io", Kind: "EndpointSlice"}
-	KindIngress       = schema.GroupKind{Group: "networking.k8s.io", Kind: "Ingress"}
-	KindIngressClass  = schema.GroupKind{Group: "networking.k8s.io", Kind: "IngressClass"}
-	KindIPAddress     = schema.GroupKind{Group: "networking.k8s.io", Kind: "IPAddress"}
-	KindPriorityClass = schema.GroupKind{Group: "scheduling.k8s.io", Kind: "PriorityClass"}
-	KindRuntimeClass  = schema.GroupKind{Group: "node.k8s.io", Kind: "RuntimeClass"}
-	KindStorageClass  = schema.GroupKind{Group: "storage.k8s.io", Kind: "StorageClass"}
+	KindEndpointSlice    = schema.GroupKind{Group: "discovery.k8s.io", Kind: "EndpointSlice"}
+	KindIngress          = schema.GroupKind{Group: "networking.k8s.io", Kind: "Ingress"}
+	KindIngressClass     = schema.GroupKind{Group: "networking.k8s.io", Kind: "IngressClass"}
+	KindIPAddress        = schema.GroupKind{Group: "networking.k8s.io", Kind: "IPAddress"}
+	KindNetworkPolicy    = schema.GroupKind{Group: "networking.k8s.io", Kind: "NetworkPolicy"}
+	KindDisruptionBudget = schema.GroupKind{Group: "policy", Kind: "PodDisruptionBudget"}
+	KindPriorityClass    = schema.GroupKind{Group: "scheduling.k8s.io", Kind: "PriorityClass"}
+	KindRuntimeClass     = schema.GroupKind{Group: "node.k8s.io", Kind: "RuntimeClass"}
+	KindStorageClass     = schema.GroupKind{Group: "storage.k8s.io", Kind: "StorageClass"}
 
 	KindClusterRole        = schema.GroupKind{Group: "rbac.authorization.k8s.io", Kind: "ClusterRole"}
 	KindClusterRoleBinding = schema.GroupKind{Group: "rbac.authorization.k8s.io", Kind: "ClusterRoleBinding"}
@@ -57,6 +61,13 @@ var (
 // KindClaimSeries is no kind of object. Its keys join a StatefulSet's claim template, as <template>-<set>, with the
 // claims that are named <template>-<set>-<ordinal>.
 var KindClaimSeries = schema.GroupKind{Kind: "claim series"}
+
+// KindCalledNamespace is no kind of object either. Its keys lead from a namespace to the webhook configurations,
+// APIServices and CRDs that have the API server call a Service there.
+var KindCalledNamespace = schema.GroupKind{Kind: "called namespace"}
+
+// CallerKinds are the kinds by which the API server is told to call a Service.
+var CallerKinds = []schema.GroupKind{KindMutatingWebhooks, KindValidatingWebhooks, KindAPIService, KindCRD}
 
 func (o *Object) is(kind schema.GroupKind) bool {
 	return o.Resource.Kind == kind.Kind && o.Resource.Group == kind.Group

@@ -36,10 +36,10 @@ func staleness(s *scene, binding *Object, tense string) string {
 }
 
 func bindingWanted(s *scene, binding *Object) string {
-	switch {
-	case SpecOf[BindingSpec](binding).People:
+	switch spec := SpecOf[BindingSpec](binding); {
+	case len(spec.Users)+len(spec.Groups) > 0:
 		return "it grants rights to a user or a group"
-	case binding.Labels["kubernetes.io/bootstrapping"] == "rbac-defaults":
+	case binding.bootstrapped():
 		return "it is one of the API server's own"
 	}
 	for _, subject := range binding.usesAs(AsSubject) {

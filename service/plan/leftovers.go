@@ -46,6 +46,9 @@ func (c *cascade) addLeftover(rule leftoverRule, left leftover, maker *node) {
 		n := c.node(left.object)
 		c.add(n, via)
 		n.decide(deletion.FateLeftover, rule.reason, []*node{via}, left.message)
+		if rule.kept {
+			n.item.Fate = deletion.FateKeep
+		}
 		return true
 	}
 	if add(left, maker) && rule.inherited {

@@ -141,47 +141,6 @@ func TestLeftoversOfAPlan(t *testing.T) {
 	}})
 }
 
-func TestHelmReleases(t *testing.T) {
-	const (
-		marks   = "meta.helm.sh/release-name: app, meta.helm.sh/release-namespace: shop"
-		objects = "secret/v1 \n secret/v2 \n crd/widgets.example.com \n job/hook {spec: {template: {spec: {serviceAccountName: hook}}}} \n pod/hook-x <=job/hook \n sa/hook \n" +
-			"cm/kept {metadata: {annotations: {helm.sh/resource-policy: keep, " + marks + "}}} \n"
-		unchanged = `cm/kept Leftover/HelmKept <secret/v1
-			crd/widgets.example.com Leftover/HelmCRD <secret/v1
-		`
-	)
-	release := func(in *plan.Input, view *plantest.View) {
-		in.Releases = []*plan.Release{{
-			Namespace: "shop", Name: "app", DeleteHooks: true, Records: pick(view, "secret/v2 secret/v1"),
-			Members: pick(view, "cm/member cm/kept"), Hooks: pick(view, "job/hook sa/hook"), CRDs: pick(view, "crd/widgets.example.com"),
-		}}
-	}
-	run(t, []example{{
-		name: "all that Helm would leave is named, and its records wait for the rest", adjust: release,
-		cluster: objects + "cm/member +hold {metadata: {annotations: {" + marks + "}}}",
-		items: unchanged + `cm/member Delete/InHelmRelease Finalizer(hold)
-			secret/v1 Delete/InHelmRelease Dependent(cm/member) last
-			secret/v2 Delete/InHelmRelease Dependent(cm/member) last
-			job/hook Leftover/HelmHook <secret/v1
-			pod/hook-x Leftover/HelmHook <job/hook
-			sa/hook Leftover/HelmHook <secret/v1`,
-		warnings: "HooksNotRun",
-	}, {
-		name: "only hooks can be swept, each after those that use it", cluster: objects + "cm/member",
-		adjust: func(in *plan.Input, view *plantest.View) {
-			release(in, view)
-			in.Request.Sweep = []deletion.Reason{deletion.ReasonHelmHook, deletion.ReasonHelmKept, deletion.ReasonHelmCRD}
-		},
-		items: unchanged + `cm/member Delete/InHelmRelease
-			secret/v1 Delete/InHelmRelease last
-			secret/v2 Delete/InHelmRelease last
-			job/hook Delete/Swept <secret/v1 wave=1
-			pod/hook-x Delete/OwnerDeleted <job/hook
-			sa/hook Delete/Swept <secret/v1 wave=2`,
-		warnings: "HooksNotRun",
-	}})
-}
-
 func TestLeftoversOfEarlierDeletions(t *testing.T) {
 	kept := func(name, release string) string {
 		return "cm/" + name + " {metadata: {annotations: {helm.sh/resource-policy: keep, meta.helm.sh/release-namespace: shop, meta.helm.sh/release-name: " + release + "}}}\n"

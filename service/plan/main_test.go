@@ -37,6 +37,7 @@ var kinds = func() map[string]*plan.Resource {
 			"deploy": plan.KindDeployment, "rs": plan.KindReplicaSet, "sts": plan.KindStatefulSet, "ds": plan.KindDaemonSet,
 			"job": plan.KindJob, "cron": plan.KindCronJob, "role": plan.KindRole, "rb": plan.KindRoleBinding,
 			"app": plan.KindArgoApplication, "ks": plan.KindFluxKustomization, "hr": plan.KindFluxHelmRelease,
+			"netpol": plan.KindNetworkPolicy, "pdb": plan.KindDisruptionBudget, "quota": plan.KindResourceQuota,
 			"widget": {Group: "example.com", Kind: "Widget"},
 		},
 		false: {
@@ -248,7 +249,13 @@ func sweep(reasons ...deletion.Reason) func(*plan.Input, *plantest.View) {
 }
 
 func deny(uid types.UID) func(*plan.Input, *plantest.View) {
-	return func(in *plan.Input, _ *plantest.View) { in.Denied = map[types.UID]string{uid: "not on Fridays"} }
+	return func(in *plan.Input, _ *plantest.View) {
+		verb := plan.VerbDelete
+		if in.Request.PropagationPolicy == metav1.DeletePropagationOrphan {
+			verb = plan.VerbRelease
+		}
+		in.Denied = map[types.UID]plan.Refusal{uid: {Verb: verb, Answer: "not on Fridays"}}
+	}
 }
 
 func unreadable(short string) func(*plan.Input, *plantest.View) {

@@ -11,7 +11,8 @@ import (
 // maxSweeps bounds how often a sweep may uncover more to sweep. What remains after that is listed as left over.
 const maxSweeps = 8
 
-// Make plans a deletion. Items come in a fixed order, causes before effects. The only error is PlanTooLarge.
+// Make plans a deletion. Items come in a fixed order, causes before effects. The errors are PlanTooLarge, and Forbidden
+// for a request that would take away the rights that it needs.
 func Make(v View, in Input) (deletion.Plan, error) {
 	orders := slices.Concat(targetOrders(in), helmOrders(in))
 	for round := 1; ; round++ {
@@ -23,6 +24,10 @@ func Make(v View, in Input) (deletion.Plan, error) {
 		c.assignWaves()
 		c.predict()
 		c.list()
+		if err := c.deferRights(); err != nil {
+			return deletion.Plan{}, err
+		}
+		c.listWaits()
 		swept := c.listLeftovers(round)
 		if in.MaxItems > 0 && len(c.listed) > in.MaxItems {
 			return deletion.Plan{}, tooLarge(in)

@@ -32,8 +32,8 @@ type Object struct {
 // Marks are the annotations by which deployment tools claim an object.
 type Marks struct {
 	HelmRelease, HelmNamespace string
-	// HelmKeep is set by the resource policy that makes Helm leave it on uninstall.
-	HelmKeep bool
+	// HelmKeep is set by a resource policy, and HelmHook on what Helm made as a hook.
+	HelmKeep, HelmHook bool
 	// ArgoApplication is the application in Argo CD's tracking id.
 	ArgoApplication string
 }
@@ -64,6 +64,8 @@ const (
 	// AsTemplate and AsMember are the two ends of a KindClaimSeries.
 	AsTemplate Usage = "a claim template"
 	AsMember   Usage = "its series"
+	// AsCalled is the one end of a KindCalledNamespace.
+	AsCalled Usage = "the namespace of a backend"
 	// AsMaker is evidence rather than a reference: the object has no controller, yet bears that one's marks.
 	AsMaker Usage = "its maker"
 )
@@ -83,6 +85,18 @@ func (o *Object) Ref() deletion.ObjectRef {
 
 // String names it in a sentence.
 func (o *Object) String() string { return o.Ref().String() }
+
+// Mirrors reports whether it only shows the other, which may be nil, as another kind. What the API server stores itself
+// is the original.
+func (o *Object) Mirrors(other *Object) bool {
+	if other == nil || other.UID != o.UID || o.is(other.Resource.GroupKind()) {
+		return false
+	}
+	if o.Resource.Aggregated != other.Resource.Aggregated {
+		return o.Resource.Aggregated
+	}
+	return compareObjects(o, other) > 0
+}
 
 // HasFinalizer reports whether it carries this finalizer.
 func (o *Object) HasFinalizer(name string) bool { return slices.Contains(o.Finalizers, name) }

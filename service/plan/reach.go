@@ -11,7 +11,9 @@ func (c *cascade) node(o *Object) *node {
 	n := c.byUID[o.UID]
 	if n == nil {
 		n = &node{Object: o, index: len(c.nodes)}
-		_, n.denied = c.in.Denied[o.UID]
+		if refusal, refused := c.in.Denied[o.UID]; refused && refusal.Verb != VerbFinalize {
+			n.denied = true
+		}
 		c.byUID[o.UID] = n
 		c.nodes = append(c.nodes, n)
 	}

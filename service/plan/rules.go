@@ -18,13 +18,15 @@ var effectRules = map[schema.GroupKind]func(s *scene, going *Object) []effect{
 
 // leftoverRules are tried in order, and the first to claim an object names its reason.
 var leftoverRules = []leftoverRule{
-	helmKept, helmCRDs, helmHooks, released, statefulSetClaims, retainedVolumes, staleBindings, lostBackends, unresolvableOwners,
+	helmTakenOver, helmKept, helmNotOwned, helmCRDs, helmHooks,
+	released, statefulSetClaims, retainedVolumes, staleBindings, lostBackends, unresolvableOwners,
 }
 
 // warningRules are shown in order, dangers first.
 var warningRules = []func(*cascade) []deletion.Warning{
-	dataLoss, breaksCluster, incomplete,
-	policyNotApplicable, alreadyTerminating, admissionDenied, inUse, willBeRecreated, managedElsewhere, hooksNotRun, noMatch,
+	dataLoss, breaksCluster, locksOut, incomplete, damagedRevisions, hooksNotRun,
+	policyNotApplicable, alreadyTerminating, admissionDenied, protectionRemoved,
+	inUse, willBeRecreated, managedElsewhere, crdsMayRemain, noMatch,
 }
 
 // effect is a deletion that some controller makes because another object goes.
@@ -64,6 +66,8 @@ type leftoverRule struct {
 	wanted func(s *scene, o *Object) string
 	// inherited is set when the object's own dependents are left over for the same reason.
 	inherited bool
+	// kept is set when the object turns out to be someone else's, so that its fate is Keep.
+	kept bool
 }
 
 // leftover is an object and the evidence against it.

@@ -146,7 +146,7 @@ func TestTheGraphsIndexesFollowEveryChange(t *testing.T) {
 			case 0:
 				graph.Put(o)
 			case 1:
-				graph.Remove(o.UID)
+				graph.Remove(o)
 			default: // Another object takes its name.
 				o.UID, o.Owners = "new-"+o.UID, nil
 				graph.Put(o)

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -28,6 +29,8 @@ type PodSpec struct {
 	Finished bool
 	// NoGrace is set when its grace period is zero, so that no kubelet has to confirm its end.
 	NoGrace bool
+	// Ready is set while Services send it requests.
+	Ready bool
 }
 
 // WorkloadSpec describes a controller of pods.
@@ -36,6 +39,8 @@ type WorkloadSpec struct {
 	Idle bool
 	// Selector is nil for a CronJob.
 	Selector labels.Selector
+	// PodLabels are those of its template, if it keeps pods running.
+	PodLabels map[string]string
 }
 
 // ClaimSpec describes a PersistentVolumeClaim.
@@ -57,8 +62,8 @@ type VolumeSpec struct {
 
 // ServiceSpec describes a Service.
 type ServiceSpec struct {
-	// Selects is set when controllers keep its Endpoints and EndpointSlices.
-	Selects    bool
+	// Selector is nil unless controllers keep its Endpoints and EndpointSlices.
+	Selector   map[string]string
 	ClusterIPs []string
 }
 
@@ -76,9 +81,33 @@ type NamespaceSpec struct {
 
 // BindingSpec describes a RoleBinding or a ClusterRoleBinding.
 type BindingSpec struct {
-	// People is set when a subject is a user or a group, whose existence the cluster does not know.
-	People bool
+	// Users and Groups are the subjects whose existence the cluster does not know.
+	Users, Groups []string
 }
+
+// RoleSpec describes a Role or a ClusterRole.
+type RoleSpec struct {
+	Rules []rbacv1.PolicyRule
+	// Aggregates select the ClusterRoles from which a controller copies its rules.
+	Aggregates []labels.Selector
+}
+
+// GuardSpec describes a NetworkPolicy or a PodDisruptionBudget.
+type GuardSpec struct {
+	Pods labels.Selector
+	// Against says what it guards them from.
+	Against []Threat
+}
+
+// Threat is what an object guards pods from. It completes the phrase "guards them against".
+type Threat string
+
+// The threats.
+const (
+	Ingress  Threat = "incoming traffic"
+	Egress   Threat = "outgoing traffic"
+	Eviction Threat = "eviction"
+)
 
 // CRDSpec describes a CustomResourceDefinition.
 type CRDSpec struct {
@@ -92,17 +121,39 @@ type APIServiceSpec struct {
 
 // AdmissionSpec describes a webhook configuration or an admission policy.
 type AdmissionSpec struct {
-	// Rules are those that match DELETE or UPDATE.
+	// Rules are those that match CREATE, UPDATE or DELETE.
 	Rules []AdmissionRule
 	// External is set when some webhook is called by URL rather than through a Service.
 	External bool
+	// ParamKind is the kind of a policy's parameters, and FailsClosed is set when it denies what it cannot judge.
+	ParamKind   schema.GroupKind
+	FailsClosed bool
 }
 
-// AdmissionRule is a set of requests that admission examines. Groups and Resources may hold wildcards.
+// AdmissionRule is a set of requests that admission examines. Groups, Versions and Resources may hold wildcards.
 type AdmissionRule struct {
-	Delete, Update      bool
-	Groups, Resources   []string
+	Create, Update, Delete      bool
+	Groups, Versions, Resources []string
+	// Scope is Cluster or Namespaced, or anything else for both.
+	Scope               string
 	Namespaces, Objects labels.Selector
+	// Webhook is empty for a policy. Gatekeeper is the Service behind a webhook that fails closed.
+	Webhook    string
+	Gatekeeper Key
+	// Conditional is set when match conditions may exempt a request.
+	Conditional bool
+}
+
+// AdmissionBindingSpec describes a ValidatingAdmissionPolicyBinding.
+type AdmissionBindingSpec struct {
+	// Denies is set when its policy's verdicts refuse requests, rather than only warn or audit.
+	Denies bool
+	// Its parameters are those with ParamName, or else those that Params selects, if that is not nil. An empty
+	// ParamNamespace means that of each request.
+	ParamNamespace, ParamName string
+	Params                    labels.Selector
+	// NeedsParams is set when finding none is a failure.
+	NeedsParams bool
 }
 
 // FlowControlSpec describes a FlowSchema or a PriorityLevelConfiguration.
@@ -117,16 +168,19 @@ type KustomizationSpec struct {
 	Prunes bool
 }
 
-func (*PodSpec) spec()           {}
-func (*WorkloadSpec) spec()      {}
-func (*ClaimSpec) spec()         {}
-func (*VolumeSpec) spec()        {}
-func (*ServiceSpec) spec()       {}
-func (*NodeSpec) spec()          {}
-func (*NamespaceSpec) spec()     {}
-func (*BindingSpec) spec()       {}
-func (*CRDSpec) spec()           {}
-func (*APIServiceSpec) spec()    {}
-func (*AdmissionSpec) spec()     {}
-func (*FlowControlSpec) spec()   {}
-func (*KustomizationSpec) spec() {}
+func (*PodSpec) spec()              {}
+func (*WorkloadSpec) spec()         {}
+func (*ClaimSpec) spec()            {}
+func (*VolumeSpec) spec()           {}
+func (*ServiceSpec) spec()          {}
+func (*NodeSpec) spec()             {}
+func (*NamespaceSpec) spec()        {}
+func (*BindingSpec) spec()          {}
+func (*CRDSpec) spec()              {}
+func (*APIServiceSpec) spec()       {}
+func (*AdmissionSpec) spec()        {}
+func (*FlowControlSpec) spec()      {}
+func (*KustomizationSpec) spec()    {}
+func (*RoleSpec) spec()             {}
+func (*GuardSpec) spec()            {}
+func (*AdmissionBindingSpec) spec() {}

@@ -22,16 +22,16 @@ func (c *cascade) listWaits() {
 		if must.gone {
 			continue
 		}
-		if stuck == nil && !may.gone && (n.order == nil || !n.order.last) {
+		if stuck == nil && !may.gone && !n.item.GoesLast {
 			stuck = n
 		}
 		if !must.started {
-			n.item.WaitsOn = n.awaitedOwners(n.awaitedCauses())
+			n.item.WaitsOn = n.awaitedOwners(n.awaitedCauses(c.in.Denied[n.UID]))
 		}
 		n.item.WaitsOn = slices.Concat(n.item.WaitsOn, n.unmetNeeds(), n.blockingDependents())
 	}
 	for _, n := range c.deleted {
-		if stuck == nil || n.order == nil || !n.order.last || n.Terminating {
+		if stuck == nil || !n.item.GoesLast || n.Terminating {
 			continue
 		}
 		if sooner := slices.ContainsFunc(n.causes, func(link *cause) bool { return link.fires(mayWhileHeld) }); !sooner {
@@ -71,9 +71,9 @@ func (n *node) blockingDependents() (waits []deletion.Wait) {
 }
 
 // awaitedCauses are what must happen before a controller other than the collector sends it a DELETE.
-func (n *node) awaitedCauses() (waits []deletion.Wait) {
+func (n *node) awaitedCauses(refusal Refusal) (waits []deletion.Wait) {
 	if n.denied {
-		waits = append(waits, deletion.Wait{Type: deletion.WaitAdmission})
+		waits = append(waits, refusal.Wait())
 	}
 	for _, link := range n.causes {
 		switch from := &link.from.at[mustWhileHeld]; {

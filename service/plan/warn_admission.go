@@ -6,17 +6,18 @@ import (
 	"github.com/cascade/cascade/service/deletion"
 )
 
-// admissionDenied warns of dependents that admission protects, from the garbage collector as from anyone.
+// admissionDenied warns of the writes that admission refuses, to the cluster's controllers as to anyone.
 func admissionDenied(c *cascade) (warnings []deletion.Warning) {
 	for _, n := range c.listed {
-		if !n.denied || n.order != nil {
+		refusal, refused := c.in.Denied[n.UID]
+		if !refused || n.denied && n.order != nil {
 			continue
 		}
-		verb := "delete "
-		if !n.goes() {
-			verb = "release "
+		verb := string(refusal.Verb)
+		if refusal.Verb == VerbFinalize {
+			verb = "remove the finalizers of"
 		}
-		message := "Admission refuses to " + verb + n.String() + ": " + strings.TrimSuffix(c.in.Denied[n.UID], ".") + "."
+		message := "Admission refuses to " + verb + " " + n.String() + ": " + strings.TrimSuffix(refusal.Answer, ".") + "."
 		warnings = append(warnings, warning(deletion.WarnAdmissionDenied, message, n.Object))
 	}
 	return warnings

@@ -37,7 +37,8 @@ func (c *cascade) relevantUnread() []Unread {
 			kind := u.Resource.GroupKind()
 			return u.Resource.Deletable && (u.Resource.Namespaced || n.Namespace == "" ||
 				n.is(KindClaim) && kind == KindVolume ||
-				n.is(KindService) && (kind == KindIPAddress || kind == KindAPIService || kind == KindMutatingWebhooks || kind == KindValidatingWebhooks))
+				n.is(KindService) && kind == KindIPAddress ||
+				(n.is(KindService) || n.serves()) && slices.Contains(CallerKinds, kind))
 		})
 	})
 	slices.SortFunc(relevant, func(a, b Unread) int { return cmp.Compare(a.name(), b.name()) })

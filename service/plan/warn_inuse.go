@@ -12,7 +12,7 @@ func inUse(c *cascade) (warnings []deletion.Warning) {
 		var users []*Object
 		var first user
 		for _, u := range c.stayingUsers(n.Object) {
-			if known := c.byUID[u.UID]; u.as == AsGatekeeper || u.as == AsAPIServer || known != nil && known.leftForLosing(u.as) {
+			if known := c.byUID[u.UID]; u.as == AsGatekeeper || u.as == AsAPIServer || u.as == AsConverter || known != nil && known.leftForLosing(u.as) {
 				continue // The plan says so already, and more precisely.
 			}
 			if users = append(users, u.Object); len(users) == 1 {

@@ -43,7 +43,7 @@ func (c *cascade) namespaceGoes(name string) bool {
 // remaker returns the object that stays and whose controller will replace this one, or nil.
 func (c *cascade) remaker(n *node) *Object {
 	if n.is(KindEndpoints) {
-		if service := c.Find(Key{Kind: KindService, Namespace: n.Namespace, Name: n.Name}); c.stays(service) && SpecOf[ServiceSpec](service).Selects {
+		if service := c.Find(Key{Kind: KindService, Namespace: n.Namespace, Name: n.Name}); c.stays(service) && SpecOf[ServiceSpec](service).Selector != nil {
 			return service
 		}
 	}

@@ -16,9 +16,11 @@ func (k Key) String() string {
 const namesShown = 3
 
 // names lists things in a sentence: "A", "A and B", or "A, B, C and 7 more".
-func names[T fmt.Stringer](things []T) string {
+func names[T fmt.Stringer](things []T) string { return someNames(things, namesShown) }
+
+func someNames[T fmt.Stringer](things []T, shown int) string {
 	var parts []string
-	for _, thing := range things[:min(len(things), namesShown)] {
+	for _, thing := range things[:min(len(things), shown)] {
 		parts = append(parts, thing.String())
 	}
 	if rest := len(things) - len(parts); rest > 0 {

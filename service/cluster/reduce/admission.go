@@ -6,6 +6,7 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/cascade/cascade/service/plan"
 )
@@ -13,8 +14,9 @@ import (
 func mutatingWebhooks(o *plan.Object, c *admissionv1.MutatingWebhookConfiguration) {
 	spec := &plan.AdmissionSpec{}
 	for _, hook := range c.Webhooks {
-		webhookBackend(o, spec, hook.ClientConfig, hook.FailurePolicy)
-		addRules(spec, hook.NamespaceSelector, hook.ObjectSelector, hook.Rules...)
+		shared := matching(hook.NamespaceSelector, hook.ObjectSelector, hook.MatchConditions)
+		shared.Webhook, shared.Gatekeeper = hook.Name, webhookBackend(o, spec, hook.ClientConfig, hook.FailurePolicy)
+		addRules(spec, shared, hook.Rules...)
 	}
 	o.Spec = spec
 }
@@ -22,17 +24,21 @@ func mutatingWebhooks(o *plan.Object, c *admissionv1.MutatingWebhookConfiguratio
 func validatingWebhooks(o *plan.Object, c *admissionv1.ValidatingWebhookConfiguration) {
 	spec := &plan.AdmissionSpec{}
 	for _, hook := range c.Webhooks {
-		webhookBackend(o, spec, hook.ClientConfig, hook.FailurePolicy)
-		addRules(spec, hook.NamespaceSelector, hook.ObjectSelector, hook.Rules...)
+		shared := matching(hook.NamespaceSelector, hook.ObjectSelector, hook.MatchConditions)
+		shared.Webhook, shared.Gatekeeper = hook.Name, webhookBackend(o, spec, hook.ClientConfig, hook.FailurePolicy)
+		addRules(spec, shared, hook.Rules...)
 	}
 	o.Spec = spec
 }
 
 func admissionPolicy(o *plan.Object, p *admissionv1.ValidatingAdmissionPolicy) {
-	spec := &plan.AdmissionSpec{}
+	spec := &plan.AdmissionSpec{FailsClosed: failsClosed(p.Spec.FailurePolicy)}
+	if params := p.Spec.ParamKind; params != nil {
+		spec.ParamKind = schema.FromAPIVersionAndKind(params.APIVersion, params.Kind).GroupKind()
+	}
 	if match := p.Spec.MatchConstraints; match != nil {
 		for _, rule := range match.ResourceRules {
-			addRules(spec, match.NamespaceSelector, match.ObjectSelector, rule.RuleWithOperations)
+			addRules(spec, matching(match.NamespaceSelector, match.ObjectSelector, p.Spec.MatchConditions), rule.RuleWithOperations)
 		}
 	}
 	o.Spec = spec
@@ -40,30 +46,52 @@ func admissionPolicy(o *plan.Object, p *admissionv1.ValidatingAdmissionPolicy) {
 
 func admissionBinding(o *plan.Object, b *admissionv1.ValidatingAdmissionPolicyBinding) {
 	use(o, plan.KindAdmissionPolicy, "", b.Spec.PolicyName, plan.AsPolicy)
-}
-
-func webhookBackend(o *plan.Object, spec *plan.AdmissionSpec, client admissionv1.WebhookClientConfig, onFailure *admissionv1.FailurePolicyType) {
-	if client.Service == nil {
-		spec.External = true
-		return
-	}
-	as := plan.AsGatekeeper
-	if onFailure != nil && *onFailure == admissionv1.Ignore {
-		as = plan.AsBackend
-	}
-	use(o, plan.KindService, client.Service.Namespace, client.Service.Name, as)
-}
-
-func addRules(spec *plan.AdmissionSpec, namespaces, objects *metav1.LabelSelector, rules ...admissionv1.RuleWithOperations) {
-	for _, rule := range rules {
-		all := slices.Contains(rule.Operations, admissionv1.OperationAll)
-		next := plan.AdmissionRule{
-			Delete: all || slices.Contains(rule.Operations, admissionv1.Delete),
-			Update: all || slices.Contains(rule.Operations, admissionv1.Update),
-			Groups: internAll(rule.APIGroups), Resources: internAll(rule.Resources),
-			Namespaces: selectorOrAll(namespaces), Objects: selectorOrAll(objects),
+	spec := &plan.AdmissionBindingSpec{Denies: slices.Contains(b.Spec.ValidationActions, admissionv1.Deny)}
+	if ref := b.Spec.ParamRef; ref != nil {
+		spec.ParamNamespace, spec.ParamName = ref.Namespace, ref.Name
+		spec.NeedsParams = ref.ParameterNotFoundAction == nil || *ref.ParameterNotFoundAction == admissionv1.DenyAction
+		if ref.Selector != nil {
+			spec.Params = selector(ref.Selector)
 		}
-		if next.Delete || next.Update {
+	}
+	o.Spec = spec
+}
+
+func failsClosed(onFailure *admissionv1.FailurePolicyType) bool {
+	return onFailure == nil || *onFailure != admissionv1.Ignore
+}
+
+// webhookBackend records the webhook's Service, and returns it if the webhook fails closed.
+func webhookBackend(o *plan.Object, spec *plan.AdmissionSpec, client admissionv1.WebhookClientConfig, onFailure *admissionv1.FailurePolicyType) (gatekeeper plan.Key) {
+	switch service := client.Service; {
+	case service == nil:
+		spec.External = true
+	case failsClosed(onFailure):
+		call(o, service.Namespace, service.Name, plan.AsGatekeeper)
+		return plan.Key{Kind: plan.KindService, Namespace: service.Namespace, Name: service.Name}
+	default:
+		call(o, service.Namespace, service.Name, plan.AsBackend)
+	}
+	return plan.Key{}
+}
+
+// matching is what all the rules of one webhook or policy share.
+func matching(namespaces, objects *metav1.LabelSelector, conditions []admissionv1.MatchCondition) plan.AdmissionRule {
+	return plan.AdmissionRule{Namespaces: selectorOrAll(namespaces), Objects: selectorOrAll(objects), Conditional: len(conditions) > 0}
+}
+
+func addRules(spec *plan.AdmissionSpec, shared plan.AdmissionRule, rules ...admissionv1.RuleWithOperations) {
+	for _, rule := range rules {
+		has := func(operation admissionv1.OperationType) bool {
+			return slices.Contains(rule.Operations, admissionv1.OperationAll) || slices.Contains(rule.Operations, operation)
+		}
+		next := shared
+		next.Create, next.Update, next.Delete = has(admissionv1.Create), has(admissionv1.Update), has(admissionv1.Delete)
+		next.Groups, next.Versions, next.Resources = internAll(rule.APIGroups), internAll(rule.APIVersions), internAll(rule.Resources)
+		if rule.Scope != nil {
+			next.Scope = intern(string(*rule.Scope))
+		}
+		if next.Create || next.Update || next.Delete {
 			spec.Rules = append(spec.Rules, next)
 		}
 	}

@@ -50,7 +50,13 @@ func kustomization(o *plan.Object, u *unstructured.Unstructured) {
 func useService(o *plan.Object, reference map[string]any, as plan.Usage) {
 	namespace, _ := reference["namespace"].(string)
 	name, _ := reference["name"].(string)
+	call(o, namespace, name, as)
+}
+
+// call records that the object has the API server call a Service.
+func call(o *plan.Object, namespace, name string, as plan.Usage) {
 	use(o, plan.KindService, namespace, name, as)
+	use(o, plan.KindCalledNamespace, "", namespace, plan.AsCalled)
 }
 
 func text(u *unstructured.Unstructured, path ...string) string {

@@ -25,6 +25,10 @@ var reducers = map[schema.GroupKind]reducer{
 	plan.KindNode:                  from(Typed, node),
 	plan.KindNamespace:             from(Typed, namespace),
 	plan.KindServiceAccount:        from(Typed, serviceAccount),
+	plan.KindNetworkPolicy:         from(Typed, networkPolicy),
+	plan.KindDisruptionBudget:      from(Typed, disruptionBudget),
+	plan.KindRole:                  from(Typed, role),
+	plan.KindClusterRole:           from(Typed, clusterRole),
 	plan.KindRoleBinding:           from(Typed, roleBinding),
 	plan.KindClusterRoleBinding:    from(Typed, clusterRoleBinding),
 	plan.KindMutatingWebhooks:      from(Typed, mutatingWebhooks),
@@ -70,9 +74,8 @@ var userKinds = map[schema.GroupKind][]schema.GroupKind{
 	plan.KindStatefulSet:           {plan.KindPod},
 	plan.KindDaemonSet:             {plan.KindPod},
 	plan.KindJob:                   {plan.KindPod},
-	plan.KindService: {
-		plan.KindIngress, plan.KindStatefulSet, plan.KindMutatingWebhooks, plan.KindValidatingWebhooks, plan.KindAPIService, plan.KindCRD,
-	},
+	plan.KindService:               append([]schema.GroupKind{plan.KindIngress, plan.KindStatefulSet}, plan.CallerKinds...),
+	plan.KindCalledNamespace:       plan.CallerKinds,
 }
 
 // Scope is one kind in one namespace. An empty namespace means all of them, and a cluster-scoped kind ignores it.

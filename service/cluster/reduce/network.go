@@ -2,6 +2,7 @@ package reduce
 
 import (
 	"cmp"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
@@ -10,7 +11,10 @@ import (
 )
 
 func service(o *plan.Object, s *corev1.Service) {
-	spec := &plan.ServiceSpec{Selects: len(s.Spec.Selector) > 0 && s.Spec.Type != corev1.ServiceTypeExternalName}
+	spec := &plan.ServiceSpec{}
+	if s.Spec.Type != corev1.ServiceTypeExternalName {
+		spec.Selector = internLabels(s.Spec.Selector)
+	}
 	for _, ip := range s.Spec.ClusterIPs {
 		if ip != corev1.ClusterIPNone {
 			spec.ClusterIPs = append(spec.ClusterIPs, ip)
@@ -38,4 +42,15 @@ func ingress(o *plan.Object, i *networkingv1.Ingress) {
 	}
 	class := cmp.Or(orEmpty(i.Spec.IngressClassName), i.Annotations["kubernetes.io/ingress.class"])
 	use(o, plan.KindIngressClass, "", class, "its ingress class")
+}
+
+func networkPolicy(o *plan.Object, p *networkingv1.NetworkPolicy) {
+	spec := &plan.GuardSpec{Pods: selector(&p.Spec.PodSelector)}
+	if slices.Contains(p.Spec.PolicyTypes, networkingv1.PolicyTypeIngress) {
+		spec.Against = append(spec.Against, plan.Ingress)
+	}
+	if slices.Contains(p.Spec.PolicyTypes, networkingv1.PolicyTypeEgress) {
+		spec.Against = append(spec.Against, plan.Egress)
+	}
+	o.Spec = spec
 }

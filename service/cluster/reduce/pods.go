@@ -26,6 +26,9 @@ func pod(o *plan.Object, p *corev1.Pod) {
 		Node:     intern(p.Spec.NodeName),
 		Finished: p.Status.Phase == corev1.PodSucceeded || p.Status.Phase == corev1.PodFailed,
 		NoGrace:  grace != nil && *grace == 0,
+		Ready: slices.ContainsFunc(p.Status.Conditions, func(c corev1.PodCondition) bool {
+			return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+		}),
 	}
 	use(o, plan.KindNode, "", p.Spec.NodeName, plan.AsNode)
 	podReferences(o, &p.Spec)

@@ -96,10 +96,12 @@ func fromMetadata(resource *plan.Resource, meta metav1.Object) *plan.Object {
 
 func marks(annotations map[string]string) *plan.Marks {
 	application, _, _ := strings.Cut(annotations["argocd.argoproj.io/tracking-id"], ":")
+	_, policy := annotations[plan.HelmResourcePolicy]
 	found := plan.Marks{
 		HelmRelease:     intern(annotations["meta.helm.sh/release-name"]),
 		HelmNamespace:   intern(annotations["meta.helm.sh/release-namespace"]),
-		HelmKeep:        strings.EqualFold(strings.TrimSpace(annotations["helm.sh/resource-policy"]), "keep"),
+		HelmKeep:        policy,
+		HelmHook:        annotations["helm.sh/hook"] != "",
 		ArgoApplication: intern(application),
 	}
 	if found == (plan.Marks{}) {

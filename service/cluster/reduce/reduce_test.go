@@ -105,20 +105,20 @@ func TestReferences(t *testing.T) {
 		},
 		{plan.KindRoleBinding, "{roleRef: {kind: ClusterRole, name: r}}", "ClusterRole:r"},
 		{plan.KindClusterRoleBinding, "{roleRef: {kind: ClusterRole, name: r}, subjects: [{kind: ServiceAccount, namespace: other, name: far}]}", "ClusterRole:r ServiceAccount:other/far"},
-		{plan.KindMutatingWebhooks, "{webhooks: [{clientConfig: " + backend + "}]}", "Service:hooks/gate"},
-		{plan.KindValidatingWebhooks, "{webhooks: [{clientConfig: " + backend + "}, {clientConfig: {url: hunter2}}]}", "Service:hooks/gate"},
+		{plan.KindMutatingWebhooks, "{webhooks: [{clientConfig: " + backend + "}]}", "Service:hooks/gate namespace:hooks"},
+		{plan.KindValidatingWebhooks, "{webhooks: [{clientConfig: " + backend + "}, {clientConfig: {url: hunter2}}]}", "Service:hooks/gate namespace:hooks"},
 		{plan.KindAdmissionBinding, "{spec: {policyName: p}}", "ValidatingAdmissionPolicy:p"},
-		{plan.KindAPIService, "{spec: " + backend + "}", "Service:hooks/gate"},
+		{plan.KindAPIService, "{spec: " + backend + "}", "Service:hooks/gate namespace:hooks"},
 		{plan.KindAPIService, "{spec: {service: null}}", ""},
 		{
 			plan.KindCRD, "{spec: {group: g, versions: [{name: v1, served: true}, {name: v0, served: false}], conversion: {webhook: {clientConfig: " + backend + "}}}}",
-			"APIService:v1.g Service:hooks/gate",
+			"APIService:v1.g Service:hooks/gate namespace:hooks",
 		},
 	} {
 		o := reduced(t, c.kind, strings.ReplaceAll(c.manifest, "\t", ""))
 		var got []string
 		for _, use := range o.Uses {
-			got = append(got, strings.TrimPrefix(use.Kind.Kind, "claim ")+":"+strings.TrimPrefix(use.Namespace+"/"+use.Name, "/"))
+			got = append(got, use.Kind.Kind[strings.Index(use.Kind.Kind, " ")+1:]+":"+strings.TrimPrefix(use.Namespace+"/"+use.Name, "/"))
 			// Otherwise a live plan would miss a user that the index knows.
 			if !slices.ContainsFunc(reduce.UsersOf(use.Key), func(in reduce.Scope) bool {
 				return in.Kind == c.kind && (in.Namespace == "" || in.Namespace == o.Namespace || !namespaced(c.kind))
@@ -168,19 +168,19 @@ func TestSpecs(t *testing.T) {
 		{plan.KindVolume, "{spec: {nfs: {server: s, path: /x}}}", &plan.VolumeSpec{Handle: "s:/x", Undeletable: true}},
 		{plan.KindVolume, "{metadata: {annotations: {pv.kubernetes.io/provisioned-by: a.io/b}}, spec: {local: {path: /x}}}", &plan.VolumeSpec{Handle: "/x", Driver: "a.io/b"}},
 		{plan.KindVolume, "{metadata: {annotations: {pv.kubernetes.io/migrated-to: ebs}}, spec: {awsElasticBlockStore: {volumeID: v}}}", &plan.VolumeSpec{Handle: "v", Driver: "ebs"}},
-		{plan.KindService, "{spec: {selector: {a: b}, clusterIPs: [None]}}", &plan.ServiceSpec{Selects: true}},
+		{plan.KindService, "{spec: {selector: {a: b}, clusterIPs: [None]}}", &plan.ServiceSpec{Selector: map[string]string{"a": "b"}}},
 		{plan.KindService, "{spec: {type: ExternalName, selector: {a: b}}}", &plan.ServiceSpec{}},
 		{plan.KindNode, `{status: {conditions: [{type: Ready, status: "False"}]}}`, &plan.NodeSpec{Ready: true}},
 		{plan.KindNode, "{}", &plan.NodeSpec{}},
 		{plan.KindNamespace, "{spec: {finalizers: [kubernetes, a.io/b]}}", &plan.NamespaceSpec{Finalizers: []string{"a.io/b"}}},
-		{plan.KindRoleBinding, "{subjects: [{kind: Group, name: g}]}", &plan.BindingSpec{People: true}},
+		{plan.KindRoleBinding, "{subjects: [{kind: Group, name: g}]}", &plan.BindingSpec{Groups: []string{"g"}}},
 		{plan.KindAPIService, `{status: {conditions: [{type: Available, status: "False"}]}}`, &plan.APIServiceSpec{Unavailable: true}},
 		{plan.KindCRD, "{spec: {group: g, names: {kind: K}}}", &plan.CRDSpec{Defines: schema.GroupKind{Group: "g", Kind: "K"}}},
 		{plan.KindFluxKustomization, "{spec: {prune: false, deletionPolicy: Delete}}", &plan.KustomizationSpec{Prunes: true}},
 		{plan.KindFluxKustomization, "{spec: {prune: true, suspend: true}}", &plan.KustomizationSpec{}},
 		{plan.KindFluxKustomization, "{spec: 7}", &plan.KustomizationSpec{}},
 		{
-			plan.KindValidatingWebhooks, "{webhooks: [{clientConfig: {url: u}, rules: [{operations: [CREATE]}, {operations: [UPDATE], resources: [pods]}]}]}",
+			plan.KindValidatingWebhooks, "{webhooks: [{clientConfig: {url: u}, rules: [{operations: [CONNECT]}, {operations: [UPDATE], resources: [pods]}]}]}",
 			&plan.AdmissionSpec{External: true, Rules: []plan.AdmissionRule{{Update: true, Resources: []string{"pods"}, Namespaces: labels.Everything(), Objects: labels.Everything()}}},
 		},
 	} {

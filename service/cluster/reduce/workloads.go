@@ -7,6 +7,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -14,12 +15,12 @@ import (
 )
 
 func deployment(o *plan.Object, d *appsv1.Deployment) {
-	o.Spec = &plan.WorkloadSpec{Idle: isZero(d.Spec.Replicas), Selector: selector(d.Spec.Selector)}
+	o.Spec = &plan.WorkloadSpec{Idle: isZero(d.Spec.Replicas), Selector: selector(d.Spec.Selector), PodLabels: internLabels(d.Spec.Template.Labels)}
 	podReferences(o, &d.Spec.Template.Spec)
 }
 
 func replicaSet(o *plan.Object, r *appsv1.ReplicaSet) {
-	o.Spec = &plan.WorkloadSpec{Idle: isZero(r.Spec.Replicas), Selector: selector(r.Spec.Selector)}
+	o.Spec = &plan.WorkloadSpec{Idle: isZero(r.Spec.Replicas), Selector: selector(r.Spec.Selector), PodLabels: internLabels(r.Spec.Template.Labels)}
 	podReferences(o, &r.Spec.Template.Spec)
 	if _, controlled := o.Controller(); controlled || r.Annotations["deployment.kubernetes.io/revision"] == "" {
 		return
@@ -32,7 +33,7 @@ func replicaSet(o *plan.Object, r *appsv1.ReplicaSet) {
 }
 
 func statefulSet(o *plan.Object, s *appsv1.StatefulSet) {
-	o.Spec = &plan.WorkloadSpec{Idle: isZero(s.Spec.Replicas), Selector: selector(s.Spec.Selector)}
+	o.Spec = &plan.WorkloadSpec{Idle: isZero(s.Spec.Replicas), Selector: selector(s.Spec.Selector), PodLabels: internLabels(s.Spec.Template.Labels)}
 	for _, template := range s.Spec.VolumeClaimTemplates {
 		use(o, plan.KindClaimSeries, o.Namespace, template.Name+"-"+s.Name, plan.AsTemplate)
 		use(o, plan.KindStorageClass, "", orEmpty(template.Spec.StorageClassName), asStorageClass)
@@ -42,7 +43,7 @@ func statefulSet(o *plan.Object, s *appsv1.StatefulSet) {
 }
 
 func daemonSet(o *plan.Object, d *appsv1.DaemonSet) {
-	o.Spec = &plan.WorkloadSpec{Selector: selector(d.Spec.Selector)}
+	o.Spec = &plan.WorkloadSpec{Selector: selector(d.Spec.Selector), PodLabels: internLabels(d.Spec.Template.Labels)}
 	podReferences(o, &d.Spec.Template.Spec)
 }
 
@@ -62,10 +63,16 @@ func cronJob(o *plan.Object, c *batchv1.CronJob) {
 }
 
 func replicationController(o *plan.Object, r *corev1.ReplicationController) {
-	o.Spec = &plan.WorkloadSpec{Idle: isZero(r.Spec.Replicas), Selector: selector(&metav1.LabelSelector{MatchLabels: r.Spec.Selector})}
+	spec := &plan.WorkloadSpec{Idle: isZero(r.Spec.Replicas), Selector: selector(&metav1.LabelSelector{MatchLabels: r.Spec.Selector})}
 	if r.Spec.Template != nil {
+		spec.PodLabels = internLabels(r.Spec.Template.Labels)
 		podReferences(o, &r.Spec.Template.Spec)
 	}
+	o.Spec = spec
+}
+
+func disruptionBudget(o *plan.Object, b *policyv1.PodDisruptionBudget) {
+	o.Spec = &plan.GuardSpec{Pods: selector(b.Spec.Selector), Against: []plan.Threat{plan.Eviction}}
 }
 
 // selector matches nothing where the stored one is absent or invalid, as it does for the controllers.

@@ -6,6 +6,7 @@ export const count = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
 const irregular = {
   InstanceOfCRD: "Instance of CRD",
   HelmCRD: "Helm CRD",
+  CRDsMayRemain: "CRDs may remain",
   APIService: "APIService",
   InHelmRelease: "In Helm release",
   StatefulSetClaim: "StatefulSet claim",
