@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/cascade/cascade/deploy/sandbox/cascadetest"
 	"github.com/cascade/cascade/deploy/sandbox/sandboxtest"
@@ -25,6 +27,8 @@ func TestBlockersAreRootCauses(t *testing.T) {
 	w.scenario(t, "the users of a claim", claimInUse)
 	w.scenario(t, "admission refuses a dependent's DELETE", admissionRefusesDelete)
 	w.scenario(t, "admission refuses to release an orphan", admissionRefusesRelease)
+	w.scenario(t, "a dead webhook refuses a finalizer's removal", webhookRefusesFinalizing)
+	w.scenario(t, "a policy refuses the collector's finalizer's removal", policyRefusesFinalizing)
 	w.scenario(t, "a dependent that nothing will delete", uncollectableDependent)
 	w.scenario(t, "another owner, whose deletion someone else began", otherOwnerLeaving)
 	w.scenario(t, "a cycle in Foreground deletion", foregroundCycle)
@@ -182,6 +186,56 @@ func admissionRefusesRelease(t *testing.T, w world) {
 	d, _ := w.admin.BlockedOn(t, w.admin.Begin(t, impatient(orphan, owner)).ID, deletion.WaitAdmission, child)
 	lift()
 	wantOutcome(t, w.wantSuccess(t, w.admin, d.ID, owner), deletion.OutcomeOrphaned, child)
+}
+
+func webhookRefusesFinalizing(t *testing.T, w world) {
+	job := w.Apply(t, w.ns, `
+apiVersion: batch/v1
+kind: Job
+metadata: {name: report}
+spec: {template: {spec: {restartPolicy: Never, containers: [{name: app, image: app}]}}}`)[0]
+	pod := w.AwaitOwned(t, "v1", "Pod", job, 1)[0]
+	webhook := w.Apply(t, "", fmt.Sprintf(`
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata: {name: %[1]s}
+webhooks:
+- name: dead.example.com
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  clientConfig: {service: {namespace: %[1]s, name: absent}}
+  namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[1]s}}
+  rules: [{operations: [UPDATE], apiGroups: [""], apiVersions: [v1], resources: [pods]}]`, w.ns))[0]
+	eventually(t, "the webhook to be in force", func() bool {
+		_, err := w.Client.CoreV1().Pods(w.ns).Patch(t.Context(), pod.GetName(), types.MergePatchType, []byte(`{}`),
+			metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}})
+		return err != nil
+	})
+
+	// The second caller may not patch pods, so no dry run tells them.
+	for _, caller := range []cascadetest.Caller{w.admin, w.deleter(t, "jobs")} {
+		equal(t, "the pod waits on admission", waitsOn(t, caller.Preview(t, targets(job)), pod, deletion.WaitAdmission), true)
+	}
+	preview := w.admin.Preview(t, impatient("", job))
+	equal(t, "what the plan names", cascadetest.ItemOf(t, preview, pod).WaitsOn[0].Name, webhook.GetName())
+	w.admin.Act(t, preview.ID, "execute", nil).Deletion(t, http.StatusAccepted)
+	_, blocker := w.admin.BlockedOn(t, preview.ID, deletion.WaitAdmission, pod)
+	equal(t, "what the blocker names", blocker.Name, webhook.GetName())
+	wantWords(t, blocker.Message, "remove its finalizers")
+
+	w.Delete(t, webhook, "")
+	w.wantSuccess(t, w.admin, preview.ID, job, pod)
+}
+
+func policyRefusesFinalizing(t *testing.T, w world) {
+	target := w.ConfigMap(t, w.ns, "target")
+	lift := w.Deny(t, admissionv1.Update, target)
+
+	d, blocker := w.admin.BlockedOn(t, w.admin.Begin(t, impatient(foreground, target)).ID, deletion.WaitAdmission, target)
+	equal(t, "the plan foresaw it", waitsOn(t, d, target, deletion.WaitAdmission), true)
+	wantWords(t, blocker.Message, "under legal hold")
+	lift()
+	w.wantSuccess(t, w.admin, d.ID, target)
 }
 
 func uncollectableDependent(t *testing.T, w world) {

@@ -2,7 +2,6 @@ package plans
 
 import (
 	"net/http"
-	"os/exec"
 	"slices"
 	"strings"
 
@@ -13,17 +12,6 @@ import (
 	"github.com/cascade/cascade/service/deletion"
 )
 
-func (r rig) helm(args ...string) string {
-	r.Helper()
-	cmd := exec.CommandContext(r.Context(), r.env.Bin("helm"), append(args, "--namespace", r.ns, "--kubeconfig", r.env.Kubeconfig())...)
-	cmd.Env = []string{"HOME=" + r.TempDir()}
-	out, err := cmd.CombinedOutput()
-	if err != nil {
-		r.Fatalf("helm %s: %v\n%s", args[0], err, out)
-	}
-	return string(out)
-}
-
 func helmRelease(r rig) {
 	r.helm("install", "store", "testdata/chart")
 	r.helm("upgrade", "store", "testdata/chart")
@@ -33,7 +21,7 @@ func helmRelease(r rig) {
 		r.Fatalf("Helm does not list its release, or has %d records of it", len(records))
 	}
 
-	d := r.admin.Preview(r, deletion.Request{Targets: []deletion.Target{{Namespace: r.ns, HelmRelease: "store"}}})
+	d := r.admin.Preview(r, r.release("store"))
 	items := d.Plan.Items
 	r.planned(items, "Delete/InHelmRelease", append(records, r.await("apps/v1", "StatefulSet", "db"), r.await("v1", "ConfigMap", "settings"))...)
 	r.planned(items, "Delete/OwnerDeleted", pod)
@@ -42,7 +30,7 @@ func helmRelease(r rig) {
 	r.planned(items, "Leftover/HelmCRD", r.await("apiextensions.k8s.io/v1", "CustomResourceDefinition", "shelves."))
 	r.planned(items, "Leftover/HelmHook", r.await("v1", "ServiceAccount", "migrate"), r.await("v1", "ConfigMap", "migrate"),
 		r.await("rbac.authorization.k8s.io/v1", "Role", "migrate"), r.await("rbac.authorization.k8s.io/v1", "RoleBinding", "migrate"))
-	r.warned(d, deletion.WarnHooksNotRun)
+	r.says(r.endangered(r.admin, d, deletion.WarnHooksNotRun), `pre-delete hook Job "`+r.ns+`/farewell"`)
 	if d.Plan.Summary.Leftover != 7 || len(d.Plan.Warnings) != 1 {
 		r.Errorf("got %+v and the warnings %+v", d.Plan.Summary.FateCounts, d.Plan.Warnings)
 	}

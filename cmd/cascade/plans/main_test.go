@@ -29,9 +29,10 @@ const (
 // rig is one test's namespace, and a caller who may do anything.
 type rig struct {
 	*testing.T
-	env   *sandboxtest.Env
-	admin cascadetest.Caller
-	ns    string
+	env    *sandboxtest.Env
+	server *cascadetest.Server
+	admin  cascadetest.Caller
+	ns     string
 }
 
 // serve starts a server that leaves dependents to the cluster, so that the cluster is what proves a plan right.
@@ -39,12 +40,12 @@ type rig struct {
 func serve(t *testing.T) rig {
 	env := sandboxtest.Shared(t)
 	server := cascadetest.Start(t, env, cascadetest.Options{Flags: []string{"--accelerate=false"}})
-	return rig{T: t, env: env, admin: server.Admin(t)}
+	return rig{T: t, env: env, server: server, admin: server.Admin(t)}
 }
 
 // step runs a subtest in a fresh namespace.
 func (r rig) step(name string, test func(rig)) {
-	r.Run(name, func(t *testing.T) { test(rig{t, r.env, r.admin, r.env.Namespace(t)}) })
+	r.Run(name, func(t *testing.T) { test(rig{t, r.env, r.server, r.admin, r.env.Namespace(t)}) })
 }
 
 // meanwhile is step for a subtest that can run beside others.
@@ -138,6 +139,25 @@ func (r rig) warned(d deletion.Deletion, code deletion.WarningCode, objects ...o
 	}
 	r.Fatalf("no such %s among %+v", code, d.Plan.Warnings)
 	return deletion.Warning{}
+}
+
+// endangered expects a danger in the plan, and that its request is refused while it does not acknowledge that.
+func (r rig) endangered(caller cascadetest.Caller, d deletion.Deletion, code deletion.WarningCode, objects ...object) deletion.Warning {
+	r.Helper()
+	request := d.Request
+	request.DryRun = false
+	refusal := caller.Submit(r, request).Problem(r, http.StatusConflict, deletion.CodeDangerNotAcknowledged)
+	if len(refusal.Warnings) != 1 || refusal.Warnings[0].Code != code {
+		r.Errorf("refused for %+v, want %s", refusal.Warnings, code)
+	}
+	return r.warned(d, code, objects...)
+}
+
+func (r rig) says(w deletion.Warning, words string) {
+	r.Helper()
+	if !strings.Contains(w.Message, words) {
+		r.Errorf("%q does not say %q", w.Message, words)
+	}
 }
 
 // comesTrue executes a saved plan, and checks each of its fates in the cluster.

@@ -26,15 +26,15 @@ func TestExtensionsThatMisbehave(t *testing.T) {
 	r.step("a kind whose conversion webhook is dead is named", deadConversion)
 }
 
-// register hands the group $NS.example.com to the Service "api", until the test ends.
-func (r rig) register(port int) object {
-	api := r.apply("apiregistration.k8s.io/v1", "APIService", "name: v1.$NS.example.com", fmt.Sprintf(`spec: {group: $NS.example.com, version: v1,
-		groupPriorityMinimum: 1, versionPriority: 1, insecureSkipTLSVerify: true, service: {namespace: $NS, name: api, port: %d}}`, port))
+// register hands a group to the Service "api", until the test ends.
+func (r rig) register(group string, port int) object {
+	api := r.apply("apiregistration.k8s.io/v1", "APIService", "name: v1."+group, fmt.Sprintf(`spec: {group: %s, version: v1,
+		groupPriorityMinimum: 1, versionPriority: 1, insecureSkipTLSVerify: true, service: {namespace: $NS, name: api, port: %d}}`, group, port))
 	r.Cleanup(func() {
 		r.env.Delete(r, api, "")
 		sandboxtest.Eventually(r, "the group to leave discovery", func() bool {
 			groups, err := r.env.Client.Discovery().ServerGroups()
-			return err == nil && !slices.ContainsFunc(groups.Groups, func(g metav1.APIGroup) bool { return g.Name == r.ns+".example.com" })
+			return err == nil && !slices.ContainsFunc(groups.Groups, func(g metav1.APIGroup) bool { return g.Name == group })
 		})
 	})
 	return api
@@ -62,7 +62,7 @@ func carelessExtension(r rig) {
 	}))
 	r.Cleanup(server.Close)
 	r.apply("v1", "Service", "name: api", "spec: {type: ExternalName, externalName: localhost}")
-	r.register(server.Listener.Addr().(*net.TCPAddr).Port)
+	r.register(r.ns+".example.com", server.Listener.Addr().(*net.TCPAddr).Port)
 
 	var answer cascadetest.Response
 	sandboxtest.Eventually(r, "the extension to be served", func() bool {
@@ -92,7 +92,7 @@ func (r rig) incomplete(target object, unread string, severity deletion.Severity
 }
 
 func deadGroup(r rig) {
-	api := r.register(443)
+	api := r.register(r.ns+".example.com", 443)
 	r.ns = r.env.Namespace(r)
 	content, namespace := r.env.ConfigMap(r, r.ns, "content"), r.namespace()
 	sandboxtest.Eventually(r, "the APIService to be found unavailable", func() bool {

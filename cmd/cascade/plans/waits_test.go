@@ -43,7 +43,8 @@ func deniedDependent(r rig) {
 	lift := r.env.Deny(r, admissionv1.Delete, guarded)
 
 	d := r.preview("", owner)
-	r.planned(d.Plan.Items, "Delete/OwnerDeleted Admission()", guarded)
+	policy := r.await("admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicy", "deny-")
+	r.planned(d.Plan.Items, "Delete/OwnerDeleted Admission("+policy.GetName()+")", guarded)
 	if w := r.warned(d, deletion.WarnAdmissionDenied, guarded); !strings.Contains(w.Message, "under legal hold") {
 		r.Error(w.Message)
 	}
