@@ -9,7 +9,6 @@ import (
 
 	"github.com/cascade/cascade/service/deletion"
 	"github.com/cascade/cascade/service/plan"
-	"github.com/cascade/cascade/service/plan/plantest"
 )
 
 const (
