@@ -18,6 +18,7 @@ func (s *server) routeActions(v1 *gin.RouterGroup) {
 	v1.POST("/deletions/:id/unblock", s.handle(s.unblock))
 	v1.POST("/deletions/:id/replay", s.handle(s.replay))
 	v1.POST("/deletions/:id/restore", s.handle(s.restore))
+	v1.GET("/deletions/:id/restore", s.handle(s.getRestoration))
 	v1.DELETE("/deletions/:id/snapshots", s.handle(s.eraseSnapshots))
 }
 

@@ -81,6 +81,9 @@ func (p *planning) planAndGuard(ctx context.Context) error {
 		}
 	}
 	p.admitReleases(ctx)
+	if err := p.foreseeRestore(ctx); err != nil {
+		return err
+	}
 	if err := p.survey(ctx, sight.Material{Items: p.plan.Items, Warnings: p.plan.Warnings}); err != nil {
 		return err
 	}

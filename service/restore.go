@@ -2,90 +2,116 @@ package service
 
 import (
 	"context"
+	"crypto/rand"
 	"time"
 
 	"github.com/cascade/cascade/service/deletion"
 	"github.com/cascade/cascade/service/restore"
 )
 
-// Restore re-creates what a deletion removed, as the caller, or in a dry run says what it would do. The intent is
-// recorded before the first write, and the results after the last.
+// Restore re-creates what a deletion removed, as the caller, or in a dry run says what it would do. Once its intent is
+// recorded a restore goes on without the caller, who is answered at its end or when until is closed. A dry run is
+// recorded nowhere, so it is always waited for.
 //
 // Under a key that is already bound it writes nothing: it answers with the caller's latest restore, or a new dry run.
 func (s *Service) Restore(
-	ctx context.Context, call Call, id string, body deletion.RestoreRequest,
+	ctx context.Context, call Call, id string, body deletion.RestoreRequest, until <-chan struct{},
 ) (restoration deletion.Restoration, replayed bool, err error) {
 	reply, err := actOn(ctx, s, call, id, deletion.ActionRestore, body, body.Reason, func(a act) (_ *deletion.Deletion, err error) {
-		if restoration, err = a.restore(ctx, body.DryRun); err != nil {
-			return nil, err
-		}
-		if a.key != nil {
-			// Failing to bind the key only lets a retry run again, which is safe.
-			if _, err := s.store.Update(context.WithoutCancel(ctx), id, a.key, unchanged); err != nil {
-				s.store.Unreserve(ctx, a.key)
-			}
-		}
-		return a.record, nil
+		restoration, err = a.restore(ctx, body.DryRun)
+		return a.record, err
 	})
-	if reply.Replayed && err == nil {
-		if body.DryRun {
-			return s.restoreAgain(ctx, call, id, body)
-		}
-		restoration, err = s.lastRestoration(ctx, id, call.Caller.User)
+	switch {
+	case err != nil:
+	case !body.DryRun:
+		restoration, err = s.awaitRestoration(ctx, id, until, func(part *deletion.Restoration) bool {
+			return part.Actor == call.Caller.User && (reply.Replayed || part.ID == restoration.ID)
+		})
+	case reply.Replayed:
+		call.IdempotencyKey = ""
+		restoration, _, err = s.Restore(ctx, call, id, body, until)
+		return restoration, true, err
 	}
 	if err != nil {
 		return deletion.Restoration{}, false, err
 	}
-	lens := lensFor(call.Caller, reply.Record)
-	restoration.Items, restoration.Warnings = deletion.Each(restoration.Items, lens.RestoreResult), deletion.Each(restoration.Warnings, lens.Warning)
-	return restoration, reply.Replayed, nil
+	return shownRestoration(call.Caller, reply.Record, restoration), reply.Replayed, nil
 }
 
-// restoreAgain answers a repeated dry run, of which nothing was kept.
-func (s *Service) restoreAgain(ctx context.Context, call Call, id string, body deletion.RestoreRequest) (deletion.Restoration, bool, error) {
-	restoration, _, err := s.Restore(ctx, Call{Caller: call.Caller}, id, body)
-	return restoration, true, err
+func mayRestore(caller deletion.Caller, record *deletion.Deletion) bool {
+	return isRequester(caller, record) || caller.IsAuditor()
 }
 
-func unchanged(*deletion.Deletion) ([]deletion.Change, error) { return nil, nil }
-
-func (a act) restore(ctx context.Context, dryRun bool) (deletion.Restoration, error) {
+// restore returns a dry run whole, and a real restore as it begins.
+func (a act) restore(ctx context.Context, dryRun bool) (none deletion.Restoration, err error) {
+	if !mayRestore(a.caller, a.record) {
+		return none, a.forbid(ctx, "Only the requester or an auditor may restore a deletion.")
+	}
+	if err := restorable(a.record); err != nil {
+		return none, err
+	}
+	leave, err := a.restorer.admit(ctx, a.caller.User)
+	if err != nil {
+		return none, err
+	}
+	var detached bool
+	defer func() {
+		if !detached {
+			leave()
+		}
+	}()
 	order, err := a.restoreOrder(ctx)
 	if err != nil {
-		return deletion.Restoration{}, err
+		return none, err
 	}
 	order.DryRun = dryRun
-	order.Begin = func() error {
-		_, err := a.store.Update(ctx, a.record.ID, nil, func(current *deletion.Deletion) ([]deletion.Change, error) {
-			return []deletion.Change{{Type: deletion.ChangeAction, At: a.action.At, Action: a.action}}, restorable(current)
-		})
-		return err
-	}
-	restoration, err := restore.Run(ctx, order)
+	prepared, err := restore.Prepare(ctx, order)
 	if err != nil {
-		return deletion.Restoration{}, err
+		return none, err
 	}
-	restoration.DeletionID, restoration.DryRun, restoration.Actor, restoration.At = a.record.ID, dryRun, a.caller.User, a.action.At
+	begun := deletion.Restoration{
+		DeletionID: a.record.ID, DryRun: dryRun, Actor: a.caller.User, At: a.action.At, State: deletion.RestorationRunning,
+		Summary: deletion.RestoreSummary{Total: prepared.Total()}, Warnings: []deletion.Warning{}, Items: []deletion.RestoreResult{},
+	}
 	if dryRun {
-		return restoration, nil
+		return a.rehearse(ctx, prepared, &progress{sofar: begun}, order.Items)
 	}
-	_, err = a.store.Update(context.WithoutCancel(ctx), a.record.ID, nil, func(*deletion.Deletion) ([]deletion.Change, error) {
-		return restoredChanges(restoration), nil
+
+	begun.ID = rand.Text()
+	release, err := a.store.HoldRestore(ctx, begun.ID)
+	if err != nil {
+		return none, err
+	}
+	// A caller who hangs up from here on must not leave an intent on record that nothing acts on.
+	ctx = context.WithoutCancel(ctx)
+	_, err = a.store.Update(ctx, a.record.ID, a.key, func(current *deletion.Deletion) ([]deletion.Change, error) {
+		return []deletion.Change{{Type: deletion.ChangeAction, At: a.action.At, Action: a.action, Restoration: &begun}}, restorable(current)
 	})
-	if err == nil {
-		a.log.InfoContext(ctx, "deletion restored", "deletion", a.record.ID, "restored", restoration.Summary.Restored, "failed", restoration.Summary.Failed)
+	if err != nil {
+		release()
+		return none, err
 	}
-	return restoration, err
+	detached = true
+	go func() {
+		defer leave()
+		defer release()
+		a.carryOut(ctx, prepared, &progress{sofar: begun})
+	}()
+	return begun, nil
+}
+
+func (a act) rehearse(ctx context.Context, prepared *restore.Prepared, p *progress, items []deletion.Item) (deletion.Restoration, error) {
+	p.run(ctx, a.restorer, prepared)
+	sortAsPlanned(p.sofar.Items, items)
+	if a.key == nil {
+		return p.sofar, nil
+	}
+	_, err := a.store.Update(ctx, a.record.ID, a.key, func(*deletion.Deletion) ([]deletion.Change, error) { return nil, nil })
+	return p.sofar, err
 }
 
 func (a act) restoreOrder(ctx context.Context) (order restore.Order, err error) {
 	id := a.record.ID
-	if !isRequester(a.caller, a.record) && !a.caller.IsAuditor() {
-		return order, a.forbid(ctx, "Only the requester or an auditor may restore a deletion.")
-	}
-	if err := restorable(a.record); err != nil {
-		return order, err
-	}
 	if order.Cluster, err = a.cluster(a.record.Cluster); err != nil {
 		return order, deletion.Errorf(deletion.CodeClusterUnavailable, "The cluster %s is no longer configured.", a.record.Cluster)
 	}
@@ -118,34 +144,4 @@ func restorable(record *deletion.Deletion) error {
 		why = "nothing was deleted"
 	}
 	return deletion.Errorf(deletion.CodeWrongState, "Restore is not possible, because %s.", why)
-}
-
-// restoredChanges cuts a restoration into entries of a size that readers of the log can hold.
-func restoredChanges(restoration deletion.Restoration) (changes []deletion.Change) {
-	for rest := restoration.Items; len(rest) > 0 || changes == nil; {
-		part, size := restoration, min(len(rest), deletion.MaxPageSize)
-		part.Items, rest = rest[:size], rest[size:]
-		changes = append(changes, deletion.Change{Type: deletion.ChangeRestored, At: deletion.Now(), Restoration: &part})
-	}
-	return changes
-}
-
-// lastRestoration puts a user's latest restoration together again from the log.
-func (s *Service) lastRestoration(ctx context.Context, id, user string) (last deletion.Restoration, err error) {
-	for read := int64(-1); ; {
-		changes, err := s.store.Changes(ctx, id, read, eventBatch)
-		if err != nil || len(changes) == 0 {
-			return last, err
-		}
-		for _, logged := range changes {
-			read = logged.Index
-			switch part := logged.Change.Restoration; {
-			case part == nil || part.Actor != user:
-			case len(last.Items) < last.Summary.Total:
-				last.Items = append(last.Items, part.Items...)
-			default:
-				last = *part
-			}
-		}
-	}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/cascade/cascade/service/execute"
 	"github.com/cascade/cascade/service/metrics"
 	"github.com/cascade/cascade/service/policy"
+	"github.com/cascade/cascade/service/restore"
 	"github.com/cascade/cascade/store"
 )
 
@@ -57,6 +58,8 @@ type Service struct {
 	log      *slog.Logger
 
 	snapshotKey []byte
+	capturer    *restore.Capturer
+	restorer    *restorer
 }
 
 // New makes a Service. Nothing is deleted unless Attempt is handed to the store's workers.
@@ -66,6 +69,7 @@ func New(config Config) *Service {
 		limiter: &limiter{store: config.Store, perSecond: config.RateLimit},
 		metrics: config.Metrics, log: config.Log, snapshotKey: config.SnapshotKey,
 	}
+	s.capturer, s.restorer = restore.NewCapturer(), newRestorer()
 	s.executor = &execute.Executor{
 		Store: s.store, Cluster: s.cluster, Prepare: s.prepare, Stale: s.outgrown,
 		Accelerate: config.Accelerate, Metrics: s.metrics, Log: s.log,

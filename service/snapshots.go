@@ -26,7 +26,16 @@ func (s *Service) capture(ctx context.Context, lease *store.Lease, record *delet
 	if err != nil {
 		return nil, err
 	}
-	chunks, objects, err := restore.Capture(ctx, found.As(record.Requester, record.ID), vault, items)
+	stored := lease.Capture()
+	source := restore.Source{Cluster: found, Actor: found.As(record.Requester, record.ID)}
+	var unstored error
+	last, objects, err := s.capturer.Capture(ctx, source, vault, items, func(chunk []byte) error {
+		unstored = stored.Put(ctx, chunk)
+		return unstored
+	})
+	if unstored != nil {
+		return nil, unstored
+	}
 	if known, ok := errors.AsType[*deletion.Error](err); ok {
 		// With this code the executor shows the wait as a blocker, and tries again.
 		return nil, deletion.Errorf(deletion.CodeClusterUnavailable, "its snapshots cannot be taken: %s", known.Message).Because(known.Cause)
@@ -34,10 +43,19 @@ func (s *Service) capture(ctx context.Context, lease *store.Lease, record *delet
 	if err != nil {
 		return nil, err
 	}
-	now := deletion.Now()
-	kept := *record
-	kept.Snapshots = deletion.Snapshots{State: deletion.SnapshotsKept, ExpiresAt: new(now.Add(snapshotLifetime)), Objects: objects}
-	return &kept, lease.PutSnapshots(ctx, chunks, deletion.Change{Type: deletion.ChangeSnapshots, At: now, Snapshots: new(kept.Snapshots)})
+	return stored.Commit(ctx, last, deletion.Snapshots{
+		State: deletion.SnapshotsKept, ExpiresAt: new(deletion.Now().Add(snapshotLifetime)), Objects: objects,
+	})
+}
+
+// foreseeRestore adds to a plan what a restore would not bring back. Without a server there are no snapshots.
+func (p *planning) foreseeRestore(ctx context.Context) error {
+	if p.store == nil || !p.request.WantsSnapshot() {
+		return nil
+	}
+	warnings, err := restore.Foresee(ctx, p.actor, p.plan.Items, p.objects)
+	p.plan.Warnings = append(p.plan.Warnings, warnings...)
+	return err
 }
 
 // holdsSnapshots reports whether a deletion has snapshots, or is due to.
@@ -50,16 +68,16 @@ func (s *Service) openSnapshots(ctx context.Context, id string) (*restore.Archiv
 	if err != nil {
 		return nil, err
 	}
-	chunks, err := s.store.Snapshots(ctx, id)
+	chunks, err := s.store.SnapshotChunks(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	archive, err := vault.Open(chunks)
-	if err != nil {
+	archive, err := vault.Open(ctx, chunks, func(ctx context.Context, number int) ([]byte, error) { return s.store.SnapshotChunk(ctx, id, number) })
+	if errors.Is(err, restore.ErrDamaged) {
 		return nil, deletion.Errorf(deletion.CodeWrongState,
 			"Restore is not possible, because its snapshots are missing, damaged, or sealed with another key.").Because(err)
 	}
-	return archive, nil
+	return archive, err
 }
 
 // EraseSnapshots destroys a deletion's snapshots, and keeps any that are still due from being taken.

@@ -121,6 +121,9 @@ func (b *replay) finishRecord() error {
 	for _, term := range ledger.Terms(&r.Deletion) {
 		b.terms.add(r, termRow{string(term), r.seq}.values())
 	}
+	if capturing(&r.Deletion) {
+		b.snapshots.unsettled[r.seq] = true
+	}
 	for chunk, digest := range b.digests {
 		b.snapshots.add(r, []any{r.seq, int64(chunk), digest})
 	}
@@ -135,6 +138,8 @@ type expectation struct {
 	columns []string
 	keys    int // How many of the first columns make the key.
 	rows    map[string]expectedRow
+	// unsettled are the records, by the seq in the first column, that may have rows which the log does not give yet.
+	unsettled map[int64]bool
 }
 
 type expectedRow struct {
@@ -144,7 +149,7 @@ type expectedRow struct {
 
 func expect(of row, keys int) *expectation {
 	table, columns, _ := of.target()
-	return &expectation{table: table, columns: strings.Split(columns, ", "), keys: keys, rows: map[string]expectedRow{}}
+	return &expectation{table: table, columns: strings.Split(columns, ", "), keys: keys, rows: map[string]expectedRow{}, unsettled: map[int64]bool{}}
 }
 
 func (e *expectation) add(r *record, values []any) {
@@ -201,6 +206,9 @@ func (e *expectation) compare(q session, first, last int64) error {
 		}
 		key := e.key(values)
 		want, expected := e.rows[key]
+		if seq, _ := values[0].(int64); !expected && e.unsettled[seq] {
+			continue
+		}
 		if !expected {
 			return fmt.Errorf("the table %s has a row (%.500s) that the log does not give", e.table, key)
 		}

@@ -100,7 +100,7 @@ func TestAPausedHolderIsFencedOff(t *testing.T) {
 		heir := st.Must(f.claim(f.ctx, d.ID))
 
 		_, err := succeed(f.ctx, paused)
-		if !errors.Is(err, ErrLeaseLost) || !errors.Is(paused.PutSnapshots(f.ctx, [][]byte{{1}}, deletion.Change{}), ErrLeaseLost) {
+		if !errors.Is(err, ErrLeaseLost) || !errors.Is(paused.Capture().Put(f.ctx, []byte{1}), ErrLeaseLost) {
 			t.Fatalf("got %v", err)
 		}
 		st.Check(t, paused.release(f.ctx, 0, 0))
@@ -148,26 +148,6 @@ func TestStoppingHandsAnAttemptOver(t *testing.T) {
 		equal(t, "queued", f.count("work WHERE phase = 'queued'"), 1)
 		f.work(Workers{Attempt: succeed})
 		f.awaitDone(d.ID)
-	})
-}
-
-func TestSnapshotsAreReplacedErasedAndExpired(t *testing.T) {
-	onBoth(t, func(t *testing.T, f *fixture) {
-		keep := func(l *Lease, life time.Duration, chunks ...[]byte) {
-			t.Helper()
-			kept := &deletion.Snapshots{State: deletion.SnapshotsKept, ExpiresAt: new(deletion.Now().Add(life))}
-			st.Check(t, l.PutSnapshots(f.ctx, chunks, deletion.Change{Type: deletion.ChangeSnapshots, Snapshots: kept}))
-		}
-		erased, expired := st.Must(f.claim(f.ctx, f.running(1).ID)), st.Must(f.claim(f.ctx, f.running(1).ID))
-		keep(erased, time.Hour, []byte{1}, []byte{2}, []byte{3})
-		keep(erased, time.Hour, []byte{4}, []byte{0, 5})
-		keep(expired, 0, []byte{6})
-		st.Check(t, f.keepHouse(f.ctx))
-		equal(t, "state", f.get(expired.ID).Snapshots.State, deletion.SnapshotsExpired)
-		equal(t, "chunks", st.Must(f.Snapshots(f.ctx, erased.ID)), [][]byte{{4}, {0, 5}})
-		f.change(erased.ID, deletion.Change{Type: deletion.ChangeSnapshots, Snapshots: &deletion.Snapshots{State: deletion.SnapshotsErased}})
-		keep(erased, time.Hour, []byte{7})
-		equal(t, "chunks left", f.count("snapshots"), 0)
 	})
 }
 

@@ -165,6 +165,9 @@ func (s *Store) commit(tx session, r *record, changes []deletion.Change, key *Re
 		}
 	}
 	for _, change := range changes {
+		if err := w.abandonSnapshots(change); err != nil {
+			return err
+		}
 		for _, part := range split(change) {
 			if err := w.apply(part); err != nil {
 				return err

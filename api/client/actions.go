@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"net/http"
+	"net/url"
 
 	"github.com/cascade/cascade/service/deletion"
 )
@@ -38,9 +39,20 @@ func (c *Client) Replay(ctx context.Context, id string, request deletion.ReplayR
 	return post[deletion.Deletion](ctx, c, deletionPath(id, "/replay"), request, options)
 }
 
-// Restore re-creates what a deletion removed. An object that could not be restored is no error here: see the Summary.
+// Restore re-creates what a deletion removed, and follows that to its end. The restore goes on if ctx ends first.
+// One that failed or was interrupted is no error here, so check the State: only Succeeded means that nothing is missing.
 func (c *Client) Restore(ctx context.Context, id string, request deletion.RestoreRequest, options ...Option) (*deletion.Restoration, error) {
-	return post[deletion.Restoration](ctx, c, deletionPath(id, "/restore"), request, options)
+	wait := hold
+	if c.http.Timeout > 0 {
+		wait = min(wait, c.http.Timeout/2)
+	}
+	path := deletionPath(id, "/restore")
+	held := func(call *call) { call.query = url.Values{"wait": {wait.String()}} }
+	r, err := post[deletion.Restoration](ctx, c, path, request, append([]Option{held}, options...))
+	for err == nil && r.State == deletion.RestorationRunning {
+		r, err = fetch[deletion.Restoration](ctx, c, get(path, url.Values{"restoreId": {r.ID}, "wait": {wait.String()}}))
+	}
+	return r, err
 }
 
 // EraseSnapshots erases for good what a restore of the deletion would need.

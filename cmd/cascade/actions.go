@@ -133,7 +133,8 @@ func newRestoreCommand() *cobra.Command {
 		Long: `Re-create what a deletion removed, from its snapshots. It overwrites nothing, and
 brings back objects, never the data on a disk.
 
-The exit status is 5 if an object could not be restored.`,
+It waits for the end, and the restore goes on if it is stopped. The exit status is 5
+if anything is left undone: each Failed line says what to do.`,
 		Args:              oneID,
 		ValidArgsFunction: c.completeIDs(""),
 	}

@@ -94,6 +94,11 @@ func serve(ctx context.Context, s settings, log *slog.Logger) error {
 	group.Go(func() error {
 		return records.Work(ctx, store.Workers{Attempt: cascade.Attempt, Deliver: f.webhooks.Deliver})
 	})
+	group.Go(func() error {
+		<-ctx.Done()
+		cascade.StopRestores()
+		return nil
+	})
 	log.InfoContext(ctx, "serving", "url", sites[0].url(), "version", buildVersion())
 	err = group.Wait()
 	log.InfoContext(ctx, "stopped")

@@ -175,8 +175,11 @@ func (w *world) snapshot() []string {
 	stopped := make(chan error)
 	go func() {
 		stopped <- w.store.Work(ctx, store.Workers{Attempt: func(ctx context.Context, lease *store.Lease) (time.Duration, error) {
-			kept := &deletion.Snapshots{State: deletion.SnapshotsKept, ExpiresAt: new(deletion.Now().Add(time.Hour))}
-			err := lease.PutSnapshots(ctx, [][]byte{[]byte(lease.ID), []byte("more")}, deletion.Change{Type: deletion.ChangeSnapshots, Snapshots: kept})
+			kept, capture := deletion.Snapshots{State: deletion.SnapshotsKept, ExpiresAt: new(deletion.Now().Add(time.Hour))}, lease.Capture()
+			err := capture.Put(ctx, []byte(lease.ID))
+			if err == nil {
+				_, err = capture.Commit(ctx, []byte("more"), kept)
+			}
 			if err == nil {
 				_, err = lease.Update(ctx, st.Make(st.Enter(deletion.StateCancelled)))
 			}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -70,6 +71,13 @@ func (c *Cluster) Volume(ctx context.Context, ref deletion.ObjectRef) (*corev1.P
 	object, err := c.named(ctx, ref, reduce.Typed)
 	volume, _ := object.(*corev1.PersistentVolume)
 	return volume, err
+}
+
+// Account returns the ServiceAccount that has ref's name, or nil.
+func (c *Cluster) Account(ctx context.Context, ref deletion.ObjectRef) (*corev1.ServiceAccount, error) {
+	object, err := c.named(ctx, ref, reduce.Typed)
+	account, _ := object.(*corev1.ServiceAccount)
+	return account, err
 }
 
 // Established reports whether the CRD that has ref's name is being served.
@@ -146,6 +154,14 @@ func (a *Actor) Rebind(ctx context.Context, volume deletion.ObjectRef, from, to 
 	return a.edit(ctx, volume, edit{"test", path, from}, edit{"replace", path, to})
 }
 
+// SetAccount writes what people set on a ServiceAccount, provided that it is still as it was read.
+func (a *Actor) SetAccount(ctx context.Context, ref deletion.ObjectRef, to *corev1.ServiceAccount) error {
+	return a.edit(ctx, ref, edit{"test", "/metadata/resourceVersion", to.ResourceVersion},
+		edit{"add", "/metadata/labels", to.Labels}, edit{"add", "/metadata/annotations", to.Annotations},
+		edit{"add", "/imagePullSecrets", to.ImagePullSecrets}, edit{"add", "/secrets", to.Secrets},
+		edit{"add", "/automountServiceAccountToken", to.AutomountServiceAccountToken})
+}
+
 func (a *Actor) edit(ctx context.Context, ref deletion.ObjectRef, edits ...edit) error {
 	req := a.request(http.MethodPatch, a.cluster.servedAs(ref), ref.Namespace, reduce.Metadata, asMetadata).Name(ref.Name).
 		SetHeader("Content-Type", string(types.JSONPatchType))
@@ -165,6 +181,10 @@ func write[B any](ctx context.Context, a *Actor, req *rest.Request, content B) (
 	ctx, cancel := context.WithTimeout(ctx, requestLimit)
 	defer cancel()
 	reply, err := fetch(ctx, req.Body(body))
+	if apierrors.IsInternalError(err) && strings.Contains(err.Error(), "failed to allocate requested HealthCheck NodePort") {
+		// Any other port that is taken is reported as an invalid field.
+		return nil, invalid(metav1.Status{Details: &metav1.StatusDetails{Causes: []metav1.StatusCause{{Field: "spec.healthCheckNodePort"}}}})
+	}
 	if err != nil {
 		return nil, refusalOf(err)
 	}

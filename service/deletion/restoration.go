@@ -10,8 +10,17 @@ import (
 // RestoredAnnotation marks a restored object. Its value begins with the deletion's id and a slash.
 const RestoredAnnotation = "cascade/restored"
 
-// WarnStaysOrphaned marks objects that a deletion released from their owner, and that a restore does not hand back.
-const WarnStaysOrphaned WarningCode = "StaysOrphaned"
+// What a plan, or a restoration, says that a restore does not bring back.
+const (
+	// WarnNoSnapshot marks objects that the requester may not get.
+	WarnNoSnapshot WarningCode = "NoSnapshot"
+	// WarnNotRestorable marks Jobs, finished pods and tokens.
+	WarnNotRestorable WarningCode = "NotRestorable"
+	// WarnStaysOrphaned marks objects that a deletion releases from an owner, and that a restore does not hand back.
+	WarnStaysOrphaned WarningCode = "StaysOrphaned"
+	// WarnRolloutLost marks restored workloads whose pods differ, because their rollout was paused or held part way.
+	WarnRolloutLost WarningCode = "RolloutLost"
+)
 
 // RestoreRequest asks to re-create what a deletion removed.
 type RestoreRequest struct {
@@ -22,17 +31,52 @@ type RestoreRequest struct {
 
 // Restoration says what came back, or would, with one result per deleted object.
 //
-// The audit log holds a large one as several entries in a row, which share all but their items.
+// The audit log holds it as several entries with one id, each with the results that were new and the summary so far.
 type Restoration struct {
-	DeletionID string         `json:"deletionId"`
-	DryRun     bool           `json:"dryRun"`
-	Actor      string         `json:"actor"`
-	At         time.Time      `json:"at" format:"date-time"`
-	Summary    RestoreSummary `json:"summary"`
+	// Names this restore among the deletion's. A dry run has none.
+	ID         string    `json:"id,omitempty"`
+	DeletionID string    `json:"deletionId"`
+	DryRun     bool      `json:"dryRun"`
+	Actor      string    `json:"actor"`
+	At         time.Time `json:"at" format:"date-time"`
+	// Running, Succeeded, Failed or Interrupted. Only Succeeded means that nothing is left to do.
+	State RestorationState `json:"state,omitempty" swaggertype:"string"`
+	// The state is final. Absent while it runs.
+	Done bool `json:"done,omitempty"`
+	// What to do about one that is Failed or Interrupted.
+	Message string         `json:"message,omitempty"`
+	Summary RestoreSummary `json:"summary"`
 	// What no restore brings back, such as a disk's content.
-	Warnings []Warning       `json:"warnings"`
-	Items    []RestoreResult `json:"items"`
+	Warnings []Warning `json:"warnings"`
+	// Empty while it runs.
+	Items []RestoreResult `json:"items"`
 } //	@name	Restoration
+
+// RestorationState is where a restore stands.
+type RestorationState string
+
+// The states of a restore.
+const (
+	RestorationRunning     RestorationState = "Running"
+	RestorationSucceeded   RestorationState = "Succeeded"
+	RestorationFailed      RestorationState = "Failed"
+	RestorationInterrupted RestorationState = "Interrupted"
+)
+
+// End gives a restoration its final state. Objects that it did not reach count as failed.
+func (r *Restoration) End(interrupted bool) {
+	s := &r.Summary
+	s.Failed = s.Total - s.Restored - s.AlreadyRestored - s.Skipped
+	r.Done = true
+	switch {
+	case interrupted:
+		r.State, r.Message = RestorationInterrupted, "The restore was interrupted. Repeat it: it does only what is missing."
+	case s.Failed > 0:
+		r.State, r.Message = RestorationFailed, "Not everything comes back. Each Failed result says why; mend that, and repeat the restore."
+	default:
+		r.State = RestorationSucceeded
+	}
+}
 
 // RestoreResult is what a restore did, or would do, for one object.
 type RestoreResult struct {
@@ -40,9 +84,9 @@ type RestoreResult struct {
 	Object ObjectRef `json:"object"`
 	// Restored, AlreadyRestored, Skipped or Failed.
 	Outcome RestoreOutcome `json:"outcome" swaggertype:"string"`
-	// The UID of the restored object. A Failed result has one if the object is back, but not yet joined to its owner or volume.
+	// The UID of the restored object. A Failed result has one if the object is back, but without its owner or volume.
 	NewUID types.UID `json:"newUID,omitempty" swaggertype:"string"`
-	// Success exactly when the object is there, or its controller makes another.
+	// Success exactly when the object is back, or nothing is needed.
 	Status   metav1.Status `json:"status"`
 	Redacted bool          `json:"redacted,omitempty"`
 } //	@name	RestoreResult
@@ -70,6 +114,11 @@ type RestoreSummary struct {
 // Add counts one more result.
 func (s *RestoreSummary) Add(outcome RestoreOutcome) {
 	s.Total++
+	s.Settle(outcome)
+}
+
+// Settle counts the result of an object that Total has already.
+func (s *RestoreSummary) Settle(outcome RestoreOutcome) {
 	switch outcome {
 	case RestoreRestored:
 		s.Restored++

@@ -1,16 +1,17 @@
 // Package restore keeps encrypted copies of what a deletion removes, and makes the objects again from them.
 //
-// Capture runs before the first DELETE, and Run is one restore. What is kept (omit.go), in what order it returns
-// (order.go) and what is changed in it (clean.go, volume.go) is decided without I/O.
+// Foresee warns a plan, Capture runs before the first DELETE, and Run is one restore. What is kept (omit.go), in what
+// order it returns (order.go) and what is changed in it (clean.go, pod.go) is decided without I/O.
 //
 // The copies are JSON lines, cut into chunks that are each compressed with DEFLATE and sealed with AES-256-GCM. The key
-// is derived for the deletion by HKDF, and each chunk is bound to its number and to the number of chunks, so that none
-// can be moved, dropped or lent to another deletion.
+// is derived for the deletion by HKDF. Each chunk is bound to its number, and the last also to the number of chunks, so
+// that none can be moved, dropped or lent to another deletion. Both ways, only a chunk at a time is held.
 package restore
 
 import (
 	"bytes"
 	"compress/flate"
+	"context"
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/hkdf"
@@ -19,9 +20,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"sync"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 )
 
@@ -58,6 +59,7 @@ func (v *Vault) mark(original types.UID) string {
 	return fmt.Sprintf("%s/%x", v.deletionID, mac.Sum(nil)[:16])
 }
 
+// position is what a chunk is bound to. The number of chunks is 0 where it was not known yet.
 func position(chunk, chunks int) []byte { return fmt.Appendf(nil, "%d/%d", chunk, chunks) }
 
 // snapshot is one object, or the reason why it was not kept.
@@ -74,89 +76,140 @@ var compressors = sync.Pool{New: func() any {
 	return compressor
 }}
 
-// packer compresses snapshots as they come. It is safe for concurrent use.
+// packer seals snapshots as they come. It is safe for concurrent use.
 type packer struct {
-	// room is how much more JSON of objects it takes.
-	room int
-	// cutAt is the JSON after which a chunk ends.
+	vault *Vault
+	// cutAt is the JSON after which a chunk ends, and put takes each such chunk.
 	cutAt int
+	put   func([]byte) error
 
-	mu      sync.Mutex
-	pending bytes.Buffer
-	chunks  [][]byte
-	objects int
+	mu              sync.Mutex
+	pending         bytes.Buffer
+	chunks, objects int
+	// failure is why a chunk was lost, after which nothing more is taken.
+	failure error
 }
 
 func (p *packer) add(s snapshot) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if len(s.Object) > p.room {
-		s = snapshot{UID: s.UID, Omitted: tooLarge}
+	if p.failure != nil {
+		return p.failure
 	}
 	if s.Object != nil {
-		p.room, p.objects = p.room-len(s.Object), p.objects+1
+		p.objects++
 	}
 	if err := json.NewEncoder(&p.pending).Encode(s); err != nil || p.pending.Len() < p.cutAt {
 		return err
 	}
-	return p.cut()
+	var chunk []byte
+	if chunk, p.failure = p.cut(0); p.failure == nil {
+		p.failure = p.put(chunk)
+	}
+	return p.failure
 }
 
-func (p *packer) cut() error {
-	var chunk bytes.Buffer
+// finish returns the last chunk, even an empty one, so that having none is never mistaken for having kept nothing.
+func (p *packer) finish() ([]byte, error) {
+	if p.failure != nil {
+		return nil, p.failure
+	}
+	return p.cut(p.chunks + 1)
+}
+
+func (p *packer) cut(chunks int) ([]byte, error) {
+	var compressed bytes.Buffer
+	compressed.Grow(p.pending.Len())
 	compressor := compressors.Get().(*flate.Writer)
 	defer compressors.Put(compressor)
-	compressor.Reset(&chunk)
+	compressor.Reset(&compressed)
 	_, err := p.pending.WriteTo(compressor)
 	err = errors.Join(err, compressor.Close())
-	p.chunks = append(p.chunks, chunk.Bytes())
-	return err
+	sealed := p.vault.aead.Seal(nil, nil, compressed.Bytes(), position(p.chunks, chunks))
+	p.pending = bytes.Buffer{}
+	p.chunks++
+	return sealed, err
 }
 
-// seal returns at least one chunk, so that having none is never mistaken for having kept nothing.
-func (p *packer) seal(v *Vault) ([][]byte, error) {
-	if p.pending.Len() > 0 || len(p.chunks) == 0 {
-		if err := p.cut(); err != nil {
+// ErrDamaged says that a chunk is missing, was changed, or was sealed with another key.
+var ErrDamaged = errors.New("the snapshots cannot be opened")
+
+// Archive is an index of a deletion's snapshots. It is not safe for concurrent use.
+type Archive struct {
+	vault  *Vault
+	chunks int
+	fetch  func(ctx context.Context, number int) ([]byte, error)
+	index  map[types.UID]indexed
+	// held has the objects of the chunk that was read last.
+	held map[types.UID]json.RawMessage
+}
+
+// indexed is what ordering a restore needs to know of a snapshot.
+type indexed struct {
+	chunk      int
+	omitted    omission
+	apiVersion string
+	created    metav1.Time
+	owners     []metav1.OwnerReference
+}
+
+// Open reads every chunk once, so that damage is found before anything is written.
+func (v *Vault) Open(ctx context.Context, chunks int, fetch func(ctx context.Context, number int) ([]byte, error)) (*Archive, error) {
+	if chunks == 0 {
+		return nil, fmt.Errorf("%w: there are no chunks", ErrDamaged)
+	}
+	a := &Archive{vault: v, chunks: chunks, fetch: fetch, index: map[types.UID]indexed{}}
+	type line struct {
+		snapshot
+		Object struct {
+			Metadata struct {
+				Created metav1.Time             `json:"creationTimestamp"`
+				Owners  []metav1.OwnerReference `json:"ownerReferences"`
+			} `json:"metadata"`
+		} `json:"object"`
+	}
+	for number := range chunks {
+		err := readChunk(ctx, a, number, func(l line) {
+			a.index[l.UID] = indexed{number, l.Omitted, l.APIVersion, l.Object.Metadata.Created, l.Object.Metadata.Owners}
+		})
+		if err != nil {
 			return nil, err
 		}
 	}
-	for i, chunk := range p.chunks {
-		p.chunks[i] = v.aead.Seal(nil, nil, chunk, position(i, len(p.chunks)))
-	}
-	return p.chunks, nil
+	return a, nil
 }
 
-// Archive is a deletion's snapshots, decrypted.
-type Archive struct {
-	vault     *Vault
-	snapshots map[types.UID]snapshot
-}
-
-// Open decrypts what Capture returned.
-func (v *Vault) Open(chunks [][]byte) (*Archive, error) {
-	if len(chunks) == 0 {
-		return nil, errors.New("there are no chunks")
-	}
-	archive := &Archive{vault: v, snapshots: map[types.UID]snapshot{}}
-	for i, chunk := range chunks {
-		compressed, err := v.aead.Open(nil, nil, chunk, position(i, len(chunks)))
-		if err == nil {
-			err = archive.read(flate.NewReader(bytes.NewReader(compressed)))
-		}
-		if err != nil {
-			return nil, fmt.Errorf("chunk %d: %w", i, err)
+// content returns an object's JSON. Asking in the order of the chunks reads each of them once.
+func (a *Archive) content(ctx context.Context, uid types.UID) ([]byte, error) {
+	if a.held[uid] == nil {
+		a.held = map[types.UID]json.RawMessage{}
+		if err := readChunk(ctx, a, a.index[uid].chunk, func(s snapshot) { a.held[s.UID] = s.Object }); err != nil {
+			return nil, err
 		}
 	}
-	return archive, nil
+	if a.held[uid] == nil {
+		return nil, ErrDamaged
+	}
+	return a.held[uid], nil
 }
 
-func (a *Archive) read(chunk io.Reader) error {
-	for lines := json.NewDecoder(chunk); lines.More(); {
-		var s snapshot
-		if err := lines.Decode(&s); err != nil {
-			return err
+func readChunk[Line any](ctx context.Context, a *Archive, number int, each func(Line)) error {
+	sealed, err := a.fetch(ctx, number)
+	if err != nil {
+		return err
+	}
+	compressed, err := a.vault.aead.Open(nil, nil, sealed, position(number, a.chunks))
+	if err != nil && number < a.chunks-1 {
+		compressed, err = a.vault.aead.Open(nil, nil, sealed, position(number, 0))
+	}
+	for lines := json.NewDecoder(flate.NewReader(bytes.NewReader(compressed))); err == nil && lines.More(); {
+		var line Line
+		if err = lines.Decode(&line); err == nil {
+			each(line)
 		}
-		a.snapshots[s.UID] = s
+	}
+	if err != nil {
+		return fmt.Errorf("%w: chunk %d: %w", ErrDamaged, number, err)
 	}
 	return nil
 }

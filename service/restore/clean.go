@@ -19,10 +19,7 @@ import (
 func clean(object *unstructured.Unstructured, owners []metav1.OwnerReference, mark string) {
 	switch object.GroupVersionKind().GroupKind() {
 	case plan.KindPod:
-		unstructured.RemoveNestedField(object.Object, "spec", "ephemeralContainers")
-		if !managed(object, "nodeName") { // The scheduler chose it, and may have no room there now.
-			unstructured.RemoveNestedField(object.Object, "spec", "nodeName")
-		}
+		cleanPod(object)
 	case plan.KindClaim:
 		removeAnnotations(object, bindCompleted, "pv.kubernetes.io/bound-by-controller", "volume.kubernetes.io/selected-node",
 			"volume.kubernetes.io/storage-provisioner", "volume.beta.kubernetes.io/storage-provisioner")
@@ -51,6 +48,19 @@ func clean(object *unstructured.Unstructured, owners []metav1.OwnerReference, ma
 	}
 	annotations[deletion.RestoredAnnotation] = mark
 	object.SetAnnotations(annotations)
+}
+
+// differences says in what a restored copy of an object differs from it, whatever the cluster's state.
+func differences(object *unstructured.Unstructured) string {
+	switch kind := object.GroupVersionKind().GroupKind(); {
+	case kind == plan.KindPod && len(entries(object.Object, "spec", "ephemeralContainers")) > 0:
+		return "Its ephemeral containers are dropped."
+	case kind == plan.KindSecret && isToken(object):
+		return "Its token is issued anew, and the old one no longer works."
+	case kind == plan.KindService && text(object, "spec", "type") == string(corev1.ServiceTypeLoadBalancer):
+		return "Its load balancer is made anew, and may get another address."
+	}
+	return ""
 }
 
 func removeAnnotations(object *unstructured.Unstructured, names ...string) {

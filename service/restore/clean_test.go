@@ -49,6 +49,18 @@ metadata: {finalizers: [example.com/hold], annotations: {cascade/restored: mark}
 			"spec: {nodeName: one, hostname: a, ephemeralContainers: [{name: debug}]}", marked + "spec: {hostname: a}"},
 		{"a pod that was pinned stays so", plan.KindPod,
 			`{metadata: {managedFields: [{fieldsV1: {"f:spec": {"f:nodeName": {}}}}]}, spec: {nodeName: one}}`, marked + "spec: {nodeName: one}"},
+		{"what admission computed for a pod is computed again", plan.KindPod,
+			"{metadata: {managedFields: [{manager: kubectl}]}, spec: {priority: 7, priorityClassName: usual, preemptionPolicy: Never, overhead: {cpu: 1}}}",
+			marked + "spec: {}"},
+		{"a pod's selector loses only what its label keys added", plan.KindPod, `
+spec:
+  topologySpreadConstraints:
+  - matchLabelKeys: [tier, absent]
+    labelSelector: {matchExpressions: [{key: app, operator: In, values: [a]}, {key: tier, operator: In, values: [b]}]}`, marked + `
+spec:
+  topologySpreadConstraints:
+  - matchLabelKeys: [tier, absent]
+    labelSelector: {matchExpressions: [{key: app, operator: In, values: [a]}]}`},
 		{"a claim keeps its volume's name, but is not yet bound", plan.KindClaim, `
 metadata: {annotations: {pv.kubernetes.io/bind-completed: "yes", pv.kubernetes.io/bound-by-controller: "yes", volume.kubernetes.io/selected-node: one}}
 spec: {volumeName: disk}`, marked + "spec: {volumeName: disk}"},

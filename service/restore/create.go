@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -30,11 +31,20 @@ func (r *run) bringBack(ctx context.Context, s *step) verdict {
 	}
 	volume, bound := formerVolume(object)
 	if s.uid == "" {
-		if s.made = r.findOrCreate(ctx, s, object); !s.restored() {
+		s.rollout = rolloutOf(object)
+		if s.made = r.findOrCreate(ctx, s, object); s.made == nameTaken && isDefaultAccount(s.ref) {
+			s.made = r.furnish(ctx, s)
+		}
+		if !s.restored() {
+			s.emptied = bound && (s.made == ownersGone || s.made.lasting)
 			return s.made
 		}
 	}
 	switch {
+	case s.imagined && s.ref.GroupKind() == plan.KindVolume:
+		if err := s.imagineVolume(); err != nil {
+			return failure(cannotCreate, err)
+		}
 	case bound:
 		return r.rebind(ctx, s, volume, s.made)
 	case s.ref.GroupKind() == plan.KindCRD && !r.DryRun:
@@ -63,7 +73,7 @@ func containersOf(ref deletion.ObjectRef) []plan.Key {
 
 // barred reports whether the object's CRD or namespace keeps it from coming back.
 func (r *run) barred(ctx context.Context, s *step) (verdict, bool) {
-	if crd := r.before(s, definitionOf(s.ref)); crd != nil && crd.verdict.outcome == deletion.RestoreFailed {
+	if crd := r.before(s, definitionOf(s.ref)); crd != nil && crd.verdict.outcome == deletion.RestoreFailed && !crd.verdict.lasting {
 		return needs("its CustomResourceDefinition, which failed"), true
 	}
 	if s.ref.Namespace == "" {
@@ -82,9 +92,11 @@ func (r *run) barred(ctx context.Context, s *step) (verdict, bool) {
 		return failure(cannotCheck, err), true
 	case namespace == nil, namespace.GetDeletionTimestamp() != nil:
 		return noNamespace, true
+	case deleted != nil && deleted.kept && namespace.GetUID() != deleted.ref.UID:
+		return foreign.and("If nothing in it is needed, delete it and repeat the restore."), true
 	// No object is older than its namespace, which spares every capture a read of the namespace's UID.
 	case deleted != nil && namespace.GetUID() != deleted.ref.UID, namespace.GetCreationTimestamp().After(s.created):
-		return foreign, true
+		return foreign.and(strings.TrimSpace(fromManifest)), true
 	}
 	return verdict{}, false
 }
@@ -103,6 +115,13 @@ func (r *run) findOrCreate(ctx context.Context, s *step, object *unstructured.Un
 		return failure(cannotCheck, err)
 	}
 	s.lateOwners = owners.late
+	if isDefaultAccount(s.ref) && !r.DryRun {
+		// Racing Kubernetes for the name would make the rights that this takes a matter of chance.
+		_, _ = r.await(ctx, func() (bool, error) {
+			holder, err := r.Cluster.Holder(ctx, s.ref)
+			return holder != nil, err
+		})
+	}
 	if v, found := r.find(ctx, s); found {
 		return v
 	}
@@ -110,6 +129,11 @@ func (r *run) findOrCreate(ctx context.Context, s *step, object *unstructured.Un
 	case owners.failed != nil:
 		return needs("its owner " + owners.failed.ref.String() + ", which failed")
 	case owners.dropped && len(owners.present)+len(owners.late) == 0 && !s.item.Direct():
+		if owners.lost != nil {
+			v := needs("its owner " + owners.lost.ref.String() + ", which does not come back")
+			v.lasting = true
+			return v
+		}
 		return ownersGone
 	}
 	if v, ready := r.provide(ctx, s, object); !ready {
@@ -123,6 +147,7 @@ func (r *run) findOrCreate(ctx context.Context, s *step, object *unstructured.Un
 	if owners.dropped {
 		done = done.and(ownerDropped)
 	}
+	done = done.and(differences(object))
 	managers := appliers(object)
 	clean(object, owners.present, r.Archive.vault.mark(s.ref.UID))
 	if r.wouldCreate(s, append(containersOf(s.ref), prerequisites(s.ref, object)...)...) {
@@ -170,11 +195,21 @@ func (r *run) find(ctx context.Context, s *step) (verdict, bool) {
 
 // provide checks that what the object cannot do without is there, and frees a claim from a volume that is lost.
 func (r *run) provide(ctx context.Context, s *step, object *unstructured.Unstructured) (v verdict, ready bool) {
+	var claims []*step
 	for _, stem := range claimStems(object) {
-		for _, claim := range r.claimsOf[stem] {
-			if claim.stage < s.stage && claim.missing() {
-				return needs(claim.ref.String() + ", which failed, and in whose place it would make an empty one"), false
-			}
+		claims = append(claims, r.claimsOf[stem]...)
+	}
+	for _, key := range ephemeralClaims(object) {
+		claims = append(claims, r.byKey[key])
+	}
+	for _, claim := range claims {
+		if claim != nil && claim.stage < s.stage && claim.missing() {
+			return needs(claim.ref.String() + ", which failed, and in whose place it would make an empty one"), false
+		}
+	}
+	if usesDefaultAccount(object) {
+		if account := r.before(s, plan.Key{Kind: plan.KindServiceAccount, Namespace: s.ref.Namespace, Name: defaultAccount}); account != nil && account.missing() {
+			return needs(account.ref.String() + ", which failed, and whose settings its pods would lack"), false
 		}
 	}
 	if ref, bound := formerVolume(object); bound {

@@ -4,8 +4,10 @@ import (
 	"net/http"
 	"slices"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -21,24 +23,28 @@ type omission string
 const (
 	remade     omission = "remade"
 	furnished  omission = "furnished"
+	finished   omission = "finished"
 	runsAgain  omission = "runsAgain"
 	diskGone   omission = "diskGone"
 	unreadable omission = "unreadable"
-	tooLarge   omission = "tooLarge"
 	notFound   omission = "notFound"
 	unplanned  omission = "unplanned"
+	// tooLarge is never written, but stored snapshots may have it.
+	tooLarge omission = "tooLarge"
 )
 
+const fromManifest = " Create it from its manifest or a backup."
+
 var omissions = map[omission]verdict{
-	remade: skipped(http.StatusOK, "", "Its controller makes such objects itself."),
-	furnished: skipped(http.StatusOK, "",
-		"Kubernetes puts a new one in every namespace. Whatever had been added to it does not come back."),
-	runsAgain:  gone("It is not restored, because its work would run again."),
-	diskGone:   gone("Its reclaim policy gave up the disk behind it."),
-	unreadable: skipped(http.StatusForbidden, metav1.StatusReasonForbidden, "No snapshot was taken, because the requester could not get it."),
-	tooLarge:   gone("No snapshot was taken, because the deletion's snapshots had reached their size limit."),
-	notFound:   gone("No snapshot was taken, because it could not be found before the deletion began."),
-	unplanned:  gone("No snapshot was taken, because the plan did not foresee its deletion."),
+	remade:     needless("Its controller makes such objects itself."),
+	furnished:  needless("Kubernetes puts a new one in every namespace."),
+	finished:   needless("It had finished, and is not restored because its work would run again."),
+	runsAgain:  gone("It is not restored, because its work would run again from the start. If it should, create it from its manifest."),
+	diskGone:   gone("Its reclaim policy gave up the disk behind it. Bring its data back from a backup."),
+	unreadable: lasting(http.StatusForbidden, metav1.StatusReasonForbidden, "No snapshot was taken, because the requester could not get it."+fromManifest),
+	tooLarge:   gone("No snapshot was taken, because the deletion's snapshots had reached their size limit." + fromManifest),
+	notFound:   gone("No snapshot was taken, because it could not be found before the deletion began." + fromManifest),
+	unplanned:  gone("No snapshot was taken, because the plan did not foresee its deletion." + fromManifest),
 }
 
 // lacking reports whether a restore would have wanted the object.
@@ -53,17 +59,10 @@ var makers = map[schema.GroupKind][]schema.GroupKind{
 	},
 	plan.KindReplicaSet:         {plan.KindDeployment},
 	plan.KindControllerRevision: {plan.KindStatefulSet, plan.KindDaemonSet},
+	plan.KindResourceClaim:      {plan.KindPod},
 }
 
-func madeBy(kind, owner schema.GroupKind) omission {
-	switch {
-	case !slices.Contains(makers[kind], owner):
-		return ""
-	case owner == plan.KindJob:
-		return runsAgain
-	}
-	return remade
-}
+func madeBy(kind, owner schema.GroupKind) bool { return slices.Contains(makers[kind], owner) }
 
 // omittedByPlan finds the objects that need not even be read.
 func omittedByPlan(items []deletion.Item) map[types.UID]omission {
@@ -78,8 +77,8 @@ func omittedByPlan(items []deletion.Item) map[types.UID]omission {
 			why = diskGone
 		}
 		for _, owner := range item.Via {
-			if why == "" && item.Reason == deletion.ReasonOwnerDeleted {
-				why = madeBy(item.Object.GroupKind(), kinds[owner])
+			if item.Reason == deletion.ReasonOwnerDeleted && madeBy(item.Object.GroupKind(), kinds[owner]) {
+				why = remade
 			}
 		}
 		if why != "" {
@@ -90,25 +89,42 @@ func omittedByPlan(items []deletion.Item) map[types.UID]omission {
 }
 
 func omittedByName(ref deletion.ObjectRef) omission {
-	switch kind := ref.GroupKind(); {
-	case kind == plan.KindJob:
-		return runsAgain
-	case kind == plan.KindIPAddress, kind == plan.KindConfigMap && ref.Name == "kube-root-ca.crt":
+	if kind := ref.GroupKind(); kind == plan.KindIPAddress || kind == plan.KindConfigMap && ref.Name == "kube-root-ca.crt" {
 		return remade
-	case kind == plan.KindServiceAccount && ref.Name == defaultAccount:
-		return furnished
 	}
 	return ""
 }
 
-const defaultAccount = "default"
+// sometimesRemade reports whether isRemade can hold for a kind.
+func sometimesRemade(kind schema.GroupKind) bool {
+	return makers[kind] != nil || kind == plan.KindEndpoints || kind == plan.KindEndpointSlice || kind == plan.KindAPIService
+}
 
-var sometimesOmitted = []schema.GroupKind{plan.KindEndpoints, plan.KindEndpointSlice, plan.KindAPIService, plan.KindVolume}
+// isRemade judges by an object's metadata whether a controller made it, and would again.
+func isRemade(kind schema.GroupKind, controller *metav1.OwnerReference, labels map[string]string) bool {
+	switch kind {
+	case plan.KindEndpoints: // The label came with Kubernetes 1.33.
+		return labels["endpoints.kubernetes.io/managed-by"] == "endpoint-controller"
+	case plan.KindEndpointSlice:
+		by := labels[discoveryv1.LabelManagedBy]
+		return by == "endpointslice-controller.k8s.io" || by == "endpointslicemirroring-controller.k8s.io"
+	case plan.KindAPIService: // It follows a CRD.
+		return labels["kube-aggregator.kubernetes.io/automanaged"] == "true"
+	}
+	return controller != nil && madeBy(kind, schema.FromAPIVersionAndKind(controller.APIVersion, controller.Kind).GroupKind())
+}
 
 // omittedByContent judges an object that has been read.
 func omittedByContent(ref deletion.ObjectRef, content []byte) (omission, error) {
 	kind := ref.GroupKind()
-	if makers[kind] == nil && !slices.Contains(sometimesOmitted, kind) {
+	if isDefaultAccount(ref) {
+		var account corev1.ServiceAccount
+		if err := json.Unmarshal(content, &account); err != nil || !isPlain(&account) {
+			return "", err
+		}
+		return furnished, nil
+	}
+	if !sometimesRemade(kind) && kind != plan.KindVolume && kind != plan.KindJob {
 		return "", nil
 	}
 	var object struct {
@@ -118,39 +134,29 @@ func omittedByContent(ref deletion.ObjectRef, content []byte) (omission, error) 
 			ReclaimPolicy corev1.PersistentVolumeReclaimPolicy `json:"persistentVolumeReclaimPolicy"`
 		} `json:"spec"`
 		Status struct {
-			Phase corev1.PodPhase `json:"phase"`
+			Phase      corev1.PodPhase    `json:"phase"`
+			Conditions []metav1.Condition `json:"conditions"`
 		} `json:"status"`
 	}
 	if err := json.Unmarshal(content, &object); err != nil {
 		return "", err
 	}
-	if owner := metav1.GetControllerOf(&object); owner != nil {
-		if why := madeBy(kind, schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind()); why != "" {
-			return why, nil
-		}
+	controller, status, claim := metav1.GetControllerOf(&object), object.Status, object.Spec.ClaimRef
+	is := func(condition batchv1.JobConditionType) bool {
+		return meta.IsStatusConditionTrue(status.Conditions, string(condition))
 	}
-	switch kind {
-	case plan.KindPod:
-		if phase := object.Status.Phase; phase == corev1.PodSucceeded || phase == corev1.PodFailed {
-			return runsAgain, nil
-		}
-	case plan.KindEndpoints: // The label came with Kubernetes 1.33.
-		if object.Labels["endpoints.kubernetes.io/managed-by"] == "endpoint-controller" ||
-			slices.ContainsFunc(object.ManagedFields, func(m metav1.ManagedFieldsEntry) bool { return m.Manager == controllerManager }) {
-			return remade, nil
-		}
-	case plan.KindEndpointSlice:
-		if by := object.Labels[discoveryv1.LabelManagedBy]; by == "endpointslice-controller.k8s.io" || by == "endpointslicemirroring-controller.k8s.io" {
-			return remade, nil
-		}
-	case plan.KindAPIService:
-		if object.Labels["kube-aggregator.kubernetes.io/automanaged"] == "true" { // It follows a CRD.
-			return remade, nil
-		}
-	case plan.KindVolume:
-		if claim := object.Spec.ClaimRef; claim != nil && claim.UID != "" && object.Spec.ReclaimPolicy != corev1.PersistentVolumeReclaimRetain {
-			return diskGone, nil
-		}
+	switch {
+	case isRemade(kind, controller, object.Labels),
+		kind == plan.KindJob && controller != nil && controller.Kind == plan.KindCronJob.Kind,
+		kind == plan.KindEndpoints && slices.ContainsFunc(object.ManagedFields, func(m metav1.ManagedFieldsEntry) bool { return m.Manager == controllerManager }):
+		return remade, nil
+	case kind == plan.KindPod && (status.Phase == corev1.PodSucceeded || status.Phase == corev1.PodFailed),
+		kind == plan.KindJob && (is(batchv1.JobComplete) || is(batchv1.JobFailed)):
+		return finished, nil
+	case kind == plan.KindJob:
+		return runsAgain, nil
+	case kind == plan.KindVolume && claim != nil && claim.UID != "" && object.Spec.ReclaimPolicy != corev1.PersistentVolumeReclaimRetain:
+		return diskGone, nil
 	}
 	return "", nil
 }

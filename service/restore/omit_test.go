@@ -28,7 +28,7 @@ func TestWhatNeedNotBeRead(t *testing.T) {
 		item(plan.KindServiceAccount, "default", target), item(plan.KindVolume, "disk", deletion.ReasonVolumeReclaim),
 	})
 	want := map[types.UID]omission{
-		"web-1": remade, "web-1-a": remade, "job": runsAgain, "job-a": runsAgain, "default": furnished, "disk": diskGone,
+		"web-1": remade, "web-1-a": remade, "job-a": remade, "disk": diskGone,
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
@@ -44,7 +44,10 @@ func TestWhatNeedNotBeKept(t *testing.T) {
 		{plan.KindPod, "metadata: {ownerReferences: [{apiVersion: apps/v1, kind: StatefulSet, controller: true}]}", remade},
 		{plan.KindPod, "metadata: {ownerReferences: [{apiVersion: apps/v1, kind: StatefulSet}]}", ""},
 		{plan.KindPod, "metadata: {ownerReferences: [{apiVersion: example.com/v1, kind: StatefulSet, controller: true}]}", ""},
-		{plan.KindPod, "status: {phase: Succeeded}", runsAgain},
+		{plan.KindPod, "status: {phase: Succeeded}", finished},
+		{plan.KindJob, "status: {active: 1}", runsAgain},
+		{plan.KindJob, `status: {conditions: [{type: Complete, status: "True"}]}`, finished},
+		{plan.KindJob, "metadata: {ownerReferences: [{apiVersion: batch/v1, kind: CronJob, controller: true}]}", remade},
 		{plan.KindPod, "status: {phase: Running}", ""},
 		{plan.KindEndpoints, "metadata: {managedFields: [{manager: kube-controller-manager}]}", remade},
 		{plan.KindEndpoints, "metadata: {managedFields: [{manager: kubectl}]}", ""},
@@ -64,7 +67,7 @@ func TestWhatNeedNotBeKept(t *testing.T) {
 }
 
 func TestOnlyWhatThisDeletionRemovedIsCreated(t *testing.T) {
-	archive := &Archive{snapshots: map[types.UID]snapshot{}}
+	archive := &Archive{index: map[types.UID]indexed{}}
 	var items []deletion.Item
 	var results []deletion.Result
 	add := func(name string, fate deletion.Fate, outcome deletion.Outcome, kept bool) {
@@ -73,7 +76,7 @@ func TestOnlyWhatThisDeletionRemovedIsCreated(t *testing.T) {
 			items = append(items, planned)
 		}
 		if kept {
-			archive.snapshots[types.UID(name)] = snapshot{APIVersion: "example.com/v1", Object: []byte("{}")}
+			archive.index[types.UID(name)] = indexed{apiVersion: "example.com/v1"}
 		}
 	}
 	add("deleted", deletion.FateDelete, deletion.OutcomeDeleted, true)
@@ -87,11 +90,13 @@ func TestOnlyWhatThisDeletionRemovedIsCreated(t *testing.T) {
 	add("stray", "", deletion.OutcomeDeleted, false)
 
 	got := map[string]string{}
-	for _, s := range storetest.Must(newSteps(archive, items, results)).all {
-		got[s.ref.Name] = string(s.content) + s.verdict.message
+	for _, s := range newSteps(archive, items, results).all {
+		if got[s.ref.Name] = s.verdict.message; s.kept {
+			got[s.ref.Name] += "kept"
+		}
 	}
 	want := map[string]string{
-		"deleted": "{}", "unfinished": "{}", "raced": "{}", "by another": notOurs.message, "untouched": notOurs.message,
+		"deleted": "kept", "unfinished": "kept", "raced": "kept", "by another": notOurs.message, "untouched": notOurs.message,
 		"unseen": omissions[notFound].message, "surprise": omissions[unplanned].message, "stray": omissions[unplanned].message,
 	}
 	if diff := cmp.Diff(want, got); diff != "" {

@@ -40,7 +40,7 @@ var ranks = map[schema.GroupKind]rank{
 	plan.KindAdmissionBinding: gates, plan.KindAPIService: gates,
 }
 
-// order gives each step that has content its stage, and returns them stage by stage.
+// order gives each step that is kept its stage, and returns them stage by stage.
 //
 // An owner comes before its dependents, except where it cannot or must not. Those references are added afterwards.
 func (all *steps) order() [][]*step {
@@ -60,7 +60,7 @@ func (all *steps) order() [][]*step {
 		s.stage = visiting // Meeting it again closes a cycle, and that reference then counts for nothing.
 		for _, ref := range s.owners {
 			owner := all.byUID[ref.UID]
-			if owner != nil && owner.content != nil && own != containers && !precedes(s, owner) {
+			if owner != nil && owner.kept && own != containers && !precedes(s, owner) {
 				stage = max(stage, place(owner)+1)
 			}
 		}
@@ -69,7 +69,7 @@ func (all *steps) order() [][]*step {
 	}
 	stages := map[int][]*step{}
 	for _, s := range all.all {
-		if s.content != nil {
+		if s.kept {
 			stage := place(s)
 			stages[stage] = append(stages[stage], s)
 		}
@@ -81,8 +81,8 @@ func (all *steps) order() [][]*step {
 	return ordered
 }
 
-// precedes reports whether a dependent must come back before its owner: a StatefulSet that finds its claim missing makes
-// an empty one at once.
+// precedes reports whether a dependent must come back before its owner: a StatefulSet or a pod that finds its claim
+// missing gets an empty one at once.
 func precedes(dependent, owner *step) bool {
-	return dependent.ref.GroupKind() == plan.KindClaim && owner.ref.GroupKind() == plan.KindStatefulSet
+	return dependent.ref.GroupKind() == plan.KindClaim && (owner.ref.GroupKind() == plan.KindStatefulSet || owner.ref.GroupKind() == plan.KindPod)
 }

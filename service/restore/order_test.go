@@ -22,7 +22,7 @@ func refTo(kind schema.GroupKind, name string) deletion.ObjectRef {
 }
 
 func owned(kind schema.GroupKind, name string, owners ...string) *step {
-	return &step{ref: refTo(kind, name), content: []byte("{}"), owners: deletion.Each(owners, func(owner string) metav1.OwnerReference {
+	return &step{ref: refTo(kind, name), kept: true, owners: deletion.Each(owners, func(owner string) metav1.OwnerReference {
 		return metav1.OwnerReference{UID: types.UID(owner)}
 	})}
 }
@@ -59,6 +59,9 @@ func TestOrder(t *testing.T) {
 		{"a claim precedes the StatefulSet that owns it", []*step{
 			owned(plan.KindStatefulSet, "db"), owned(plan.KindClaim, "data-db-0", "db"),
 		}, "data-db-0; db"},
+		{"a claim precedes the pod that owns it", []*step{
+			owned(plan.KindPod, "db"), owned(plan.KindClaim, "db-scratch", "db"),
+		}, "db-scratch; db"},
 		{"owners that are not created count for nothing", []*step{
 			{ref: refTo(plan.KindJob, "job")}, owned(kindWidget, "a", "job", "elsewhere"), owned(kindWidget, "b"),
 		}, "a b"},

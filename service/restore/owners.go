@@ -18,7 +18,9 @@ type ownership struct {
 	// present point at objects that exist, and late at those that are yet to be created.
 	present, late []metav1.OwnerReference
 	// failed is an owner that a repeat may bring back.
-	failed  *step
+	failed *step
+	// lost is one that it will not.
+	lost    *step
 	dropped bool
 }
 
@@ -43,6 +45,9 @@ func (r *run) sortOwners(ctx context.Context, s *step, refs []metav1.OwnerRefere
 				sorted.present = append(sorted.present, ref)
 			}
 			sorted.dropped = sorted.dropped || !alive
+			if !alive && owner != nil && owner.verdict.outcome == deletion.RestoreFailed {
+				sorted.lost = owner
+			}
 		}
 	}
 	return sorted, nil

@@ -3,51 +3,69 @@ package restore
 import (
 	"fmt"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/cascade/cascade/service/deletion"
 )
 
-// maxNamed bounds the objects of one warning. The results name them all.
-const maxNamed = 100
+// maxNamed bounds the objects of one warning. The plan or the results name them all.
+const maxNamed = 50
 
-// report says what became of every step, and what no restore brings back.
-func (all *steps) report(results []deletion.Result) deletion.Restoration {
-	report := deletion.Restoration{Warnings: []deletion.Warning{}, Items: make([]deletion.RestoreResult, len(all.all))}
-	var emptied, lacking, orphaned []deletion.ObjectRef
-	for i, s := range all.all {
-		v := s.verdict
-		report.Summary.Add(v.outcome)
-		report.Items[i] = deletion.RestoreResult{
-			Object: s.item.Object, Outcome: v.outcome, Status: deletion.NewStatus(s.item.Object, v.code, v.reason, v.message),
-		}
-		if s.restored() && !s.imagined {
-			report.Items[i].NewUID = s.uid
-		}
+type warnings []deletion.Warning
+
+// add warns of objects, if there are any. The message has a %s for their names.
+func (w *warnings) add(code deletion.WarningCode, objects []deletion.ObjectRef, message string) {
+	if len(objects) == 0 {
+		return
+	}
+	named := objects[0].String()
+	if len(objects) > 1 {
+		named += fmt.Sprintf(" and %d more", len(objects)-1)
+	}
+	*w = append(*w, deletion.Warning{
+		Code: code, Severity: deletion.SeverityWarning, Message: fmt.Sprintf(message, named), Objects: objects[:min(len(objects), maxNamed)],
+	})
+}
+
+func (s *step) result(v verdict) deletion.RestoreResult {
+	result := deletion.RestoreResult{Object: s.item.Object, Outcome: v.outcome, Status: deletion.NewStatus(s.item.Object, v.code, v.reason, v.message)}
+	if s.restored() && !s.imagined {
+		result.NewUID = s.uid
+	}
+	return result
+}
+
+// warnings says what did not come back as it was.
+func (all *steps) warnings(items []deletion.Item, results []deletion.Result) []deletion.Warning {
+	var emptied, lacking, paused, updated, orphaned []deletion.ObjectRef
+	for _, s := range all.all {
 		if s.emptied || s.omitted == diskGone {
 			emptied = append(emptied, s.item.Object)
 		}
 		if s.omitted.lacking() {
 			lacking = append(lacking, s.item.Object)
 		}
+		if s.restored() && s.rollout == rolloutPaused {
+			paused = append(paused, s.item.Object)
+		}
+		if s.restored() && s.rollout == rolloutPartial {
+			updated = append(updated, s.item.Object)
+		}
+	}
+	planned := map[types.UID]bool{}
+	for _, ref := range disowned(items) {
+		planned[ref.UID] = true
 	}
 	for _, result := range results {
-		if result.Outcome == deletion.OutcomeOrphaned {
+		if result.Outcome == deletion.OutcomeOrphaned || result.Outcome == deletion.OutcomeKept && planned[result.Object.UID] {
 			orphaned = append(orphaned, result.Object)
 		}
 	}
-	warn := func(code deletion.WarningCode, objects []deletion.ObjectRef, message string) {
-		if len(objects) == 0 {
-			return
-		}
-		named := objects[0].String()
-		if len(objects) > 1 {
-			named += fmt.Sprintf(" and %d more", len(objects)-1)
-		}
-		report.Warnings = append(report.Warnings, deletion.Warning{
-			Code: code, Severity: deletion.SeverityWarning, Message: fmt.Sprintf(message, named), Objects: objects[:min(len(objects), maxNamed)],
-		})
-	}
-	warn(deletion.WarnDataLoss, emptied, "The data of %s does not come back: a snapshot holds API objects, never a disk's content.")
-	warn(deletion.WarnIncomplete, lacking, "There is no snapshot of %s.")
-	warn(deletion.WarnStaysOrphaned, orphaned, "The deletion orphaned %s. A restore does not undo that, though a controller may adopt what matches it.")
-	return report
+	w := warnings{}
+	w.add(deletion.WarnDataLoss, emptied, "The data of %s does not come back: a snapshot holds API objects, never a disk's content.")
+	w.add(deletion.WarnIncomplete, lacking, "There is no snapshot of %s.")
+	w.add(deletion.WarnRolloutLost, paused, "No pods are made for %s: a paused Deployment makes no ReplicaSet. Check its template, and run kubectl rollout resume.")
+	w.add(deletion.WarnRolloutLost, updated, "Some pods of %s ran an earlier revision. Now all run the latest template.")
+	w.add(deletion.WarnStaysOrphaned, orphaned, "The deletion removed an owner reference from %s. A restore does not undo that, though a controller may adopt what matches it.")
+	return w
 }

@@ -6,9 +6,11 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/cascade/cascade/service/cluster"
@@ -16,11 +18,9 @@ import (
 )
 
 const (
-	// timeLimit leaves time to record and answer before the server's write timeout.
-	timeLimit      = 4 * time.Minute
-	parallelWrites = 32
-	// stagePatience is how long one stage may wait for the cluster to catch up, so that one that never does leaves
-	// time for the others.
+	// parallelWrites and maxInFlight bound the objects being created, and their JSON.
+	parallelWrites, maxInFlight = 32, 2 << 20
+	// stagePatience is how long a stage that makes no progress waits for the cluster to catch up.
 	stagePatience         = 30 * time.Second
 	firstPause, lastPause = 100 * time.Millisecond, 1600 * time.Millisecond
 )
@@ -34,62 +34,93 @@ type Order struct {
 	Items   []deletion.Item
 	Results []deletion.Result
 	DryRun  bool
-	// Begin is called before the first write, and not in a dry run. Its error ends the restore.
-	Begin func() error
 }
+
+// Prepared is a restore that has written nothing yet.
+type Prepared struct{ run run }
 
 type run struct {
 	Order
 	*steps
-	stop       context.CancelCauseFunc
-	stageBegan time.Time
+	stop   context.CancelCauseFunc
+	report func(deletion.RestoreResult)
+	// lastProgress is when the stage began or last brought an object back.
+	lastProgress atomic.Pointer[time.Time]
 	// bystanders remembers, by ObjectRef, the namespaces and owners that the restore does not create.
 	bystanders sync.Map
 }
 
-// Run creates what is missing, and fills in a Restoration's summary, warnings and items. It keeps no state but a mark on
-// each object, and the API server lets only one create have a name, so it may be repeated or run twice at once.
-//
-// An error means that nothing was written. After Begin it goes on even if ctx ends, so that what it did can be recorded.
-func Run(ctx context.Context, order Order) (deletion.Restoration, error) {
-	all, err := newSteps(order.Archive, order.Items, order.Results)
-	if err != nil {
-		return deletion.Restoration{}, err
-	}
-	if err := order.Cluster.Ping(ctx); err != nil {
-		return deletion.Restoration{}, err
-	}
-	if !order.DryRun {
-		if err := order.Begin(); err != nil {
-			return deletion.Restoration{}, err
-		}
-		ctx = context.WithoutCancel(ctx)
-	}
-	ctx, cancel := context.WithTimeout(ctx, timeLimit)
-	defer cancel()
-	r := &run{Order: order, steps: all}
+// Prepare works out what there is to restore, and makes sure that the cluster answers.
+func Prepare(ctx context.Context, order Order) (*Prepared, error) {
+	return &Prepared{run{Order: order, steps: newSteps(order.Archive, order.Items, order.Results)}}, order.Cluster.Ping(ctx)
+}
+
+// Total is the number of results that Run reports.
+func (p *Prepared) Total() int { return len(p.run.all) }
+
+// Run creates what is missing, and reports each object's result once, from several goroutines. It keeps no state but a
+// mark on each object, and the API server lets only one create have a name, so it may be repeated or run twice at once.
+func (p *Prepared) Run(ctx context.Context, report func(deletion.RestoreResult)) (warnings []deletion.Warning, wasInterrupted bool) {
+	r := &p.run
+	r.report = report
 	ctx, r.stop = context.WithCancelCause(ctx)
 	defer r.stop(nil)
 
-	for _, stage := range all.order() {
-		r.each(ctx, stage, r.bringBack)
+	for _, s := range r.all {
+		if !s.kept {
+			report(s.result(s.verdict))
+		}
 	}
-	unlinked := slices.DeleteFunc(slices.Clone(all.all), func(s *step) bool {
-		return !s.restored() || len(s.lateOwners) == 0 || s.verdict.outcome == deletion.RestoreFailed
+	for _, stage := range r.order() {
+		r.createAll(ctx, stage)
+	}
+	unlinked := slices.DeleteFunc(slices.Clone(r.all), func(s *step) bool { return !s.unlinked(s.verdict) })
+	r.each(unlinked, func(s *step) func() verdict {
+		return func() verdict {
+			v := r.persist(ctx, s, r.link)
+			report(s.result(v))
+			return v
+		}
 	})
-	r.each(ctx, unlinked, r.link)
-	return all.report(order.Results), nil
+	return r.warnings(r.Items, r.Results), slices.ContainsFunc(r.all, func(s *step) bool { return s.verdict == interrupted })
 }
 
-// each gives the steps of one stage their verdicts, which take effect together at its end.
-func (r *run) each(ctx context.Context, stage []*step, try func(context.Context, *step) verdict) {
-	r.stageBegan = time.Now()
+// createAll reads a stage's snapshots chunk by chunk, no faster than they are created.
+func (r *run) createAll(ctx context.Context, stage []*step) {
+	slices.SortStableFunc(stage, func(a, b *step) int { return r.Archive.index[a.ref.UID].chunk - r.Archive.index[b.ref.UID].chunk })
+	inFlight := semaphore.NewWeighted(maxInFlight)
+	r.each(stage, func(s *step) func() verdict {
+		if ctx.Err() == nil {
+			var err error
+			if s.content, err = r.Archive.content(ctx, s.ref.UID); err != nil {
+				r.stop(err)
+			}
+		}
+		weight := int64(min(len(s.content), maxInFlight))
+		_ = inFlight.Acquire(context.WithoutCancel(ctx), weight) // Those that hold it end with ctx.
+		return func() verdict {
+			defer inFlight.Release(weight)
+			v := r.persist(ctx, s, r.bringBack)
+			if s.content = nil; !s.unlinked(v) {
+				r.report(s.result(v))
+			}
+			return v
+		}
+	})
+}
+
+// each readies the steps of one stage in turn, and runs them side by side. Their verdicts take effect together at its end.
+func (r *run) each(stage []*step, ready func(*step) func() verdict) {
+	r.lastProgress.Store(new(time.Now()))
 	verdicts := make([]verdict, len(stage))
 	var group errgroup.Group
 	group.SetLimit(parallelWrites)
 	for i, s := range stage {
+		do := ready(s)
 		group.Go(func() error {
-			verdicts[i] = r.persist(ctx, s, try)
+			if verdicts[i] = do(); verdicts[i].outcome == deletion.RestoreRestored {
+				r.lastProgress.Store(new(time.Now()))
+			}
 			return nil
 		})
 	}
@@ -116,15 +147,15 @@ func (r *run) persist(ctx context.Context, s *step, try func(context.Context, *s
 		}
 		return v
 	}
-	if cause := context.Cause(ctx); !errors.Is(cause, context.DeadlineExceeded) {
+	if cause := context.Cause(ctx); !errors.Is(cause, context.Canceled) {
 		return failure("The restore stopped", cause)
 	}
-	return outOfTime
+	return interrupted
 }
 
-// wait pauses, unless the stage's patience or the restore's time is up.
+// wait pauses, unless the stage's patience is up or the restore has stopped.
 func (r *run) wait(ctx context.Context, pause time.Duration) bool {
-	if time.Since(r.stageBegan) > stagePatience {
+	if time.Since(*r.lastProgress.Load()) > stagePatience {
 		return false
 	}
 	select {

@@ -1,11 +1,14 @@
 package restore
 
 import (
+	"slices"
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/json"
 
@@ -19,11 +22,13 @@ type step struct {
 	// ref is the item's object, in the version of its snapshot.
 	ref     deletion.ObjectRef
 	omitted omission
-	// content is nil for an object that is not to be created, whose verdict is known from the start.
+	// kept is unset for an object that is not to be created, whose verdict is known from the start.
+	kept bool
+	// content is its snapshot, only while it is being created.
 	content []byte
 	created time.Time
 	owners  []metav1.OwnerReference
-	// stage orders the steps that have content, from 1. A step looks only at those of earlier stages.
+	// stage orders the steps that are kept, from 1. A step looks only at those of earlier stages.
 	stage int
 
 	verdict verdict
@@ -37,6 +42,9 @@ type step struct {
 	lateOwners []metav1.OwnerReference
 	// emptied is set for a claim that comes back without its volume.
 	emptied bool
+	rollout rollout
+	// volume is what a dry run remembers of a volume that would be created.
+	volume *corev1.PersistentVolume
 }
 
 // object returns a new copy of the snapshot.
@@ -60,8 +68,15 @@ func (s *step) current() deletion.ObjectRef {
 // restored reports whether the object that stands for it is this deletion's restored copy, or would be.
 func (s *step) restored() bool { return s.imagined || s.uid != "" && s.uid != s.ref.UID }
 
-// missing reports whether it failed to come back at all.
-func (s *step) missing() bool { return s.verdict.outcome == deletion.RestoreFailed && s.uid == "" }
+// missing reports whether it failed to come back at all, and a repeat may mend that.
+func (s *step) missing() bool {
+	return s.verdict.outcome == deletion.RestoreFailed && !s.verdict.lasting && s.uid == ""
+}
+
+// unlinked reports whether, given its verdict, it is yet to be joined to owners that come back after it.
+func (s *step) unlinked(v verdict) bool {
+	return s.restored() && len(s.lateOwners) > 0 && (v.outcome != deletion.RestoreFailed || v.lasting)
+}
 
 // steps are all that a deletion removed or set out to remove, in the order of its plan.
 type steps struct {
@@ -76,7 +91,7 @@ func emptySteps() *steps {
 	return &steps{byUID: map[types.UID]*step{}, byKey: map[plan.Key]*step{}, claimsOf: map[plan.Key][]*step{}}
 }
 
-func newSteps(archive *Archive, items []deletion.Item, results []deletion.Result) (*steps, error) {
+func newSteps(archive *Archive, items []deletion.Item, results []deletion.Result) *steps {
 	outcomes := make(map[types.UID]deletion.Outcome, len(results))
 	for _, result := range results {
 		outcomes[result.Object.UID] = result.Outcome
@@ -89,9 +104,7 @@ func newSteps(archive *Archive, items []deletion.Item, results []deletion.Result
 		unfinished := item.Fate == deletion.FateDelete && (outcome == deletion.OutcomeTerminating || outcome == deletion.OutcomeRemaining)
 		switch {
 		case outcome == deletion.OutcomeDeleted || unfinished:
-			if err := s.load(archive.snapshots[s.ref.UID]); err != nil {
-				return nil, err
-			}
+			s.load(archive)
 		case item.Fate == deletion.FateDelete:
 			s.omitted, s.verdict = "", notOurs
 		default:
@@ -99,32 +112,56 @@ func newSteps(archive *Archive, items []deletion.Item, results []deletion.Result
 		}
 		all.add(s)
 	}
+	planned := map[deletion.Scope]bool{}
+	for _, s := range all.all {
+		planned[s.ref.Scope()] = true
+	}
 	for _, result := range results {
-		if result.Planned == "" && result.Outcome == deletion.OutcomeDeleted {
-			all.add(&step{item: deletion.Item{Object: result.Object}, ref: result.Object, omitted: unplanned, verdict: omissions[unplanned]})
+		if ref := result.Object; result.Planned == "" && result.Outcome == deletion.OutcomeDeleted {
+			why := unplanned
+			if isChurn(ref, planned) {
+				why = remade
+			}
+			all.add(&step{item: deletion.Item{Object: ref}, ref: ref, omitted: why, verdict: omissions[why]})
 		}
 	}
-	return all, nil
+	return all
 }
 
-func (s *step) load(kept snapshot) error {
-	switch {
+// isChurn reports whether an object that appeared during the deletion is of a sort that something deleted beside it makes.
+func isChurn(ref deletion.ObjectRef, planned map[deletion.Scope]bool) bool {
+	kinds := makers[ref.GroupKind()]
+	if kind := ref.GroupKind(); kind == plan.KindEndpoints || kind == plan.KindEndpointSlice {
+		kinds = []schema.GroupKind{plan.KindService}
+	}
+	return omittedByName(ref) != "" || isDefaultAccount(ref) || slices.ContainsFunc(kinds, func(maker schema.GroupKind) bool {
+		return planned[deletion.Scope{Group: maker.Group, Kind: maker.Kind, Namespace: ref.Namespace}]
+	})
+}
+
+func (s *step) load(archive *Archive) {
+	entry, found := archive.index[s.ref.UID]
+	switch kind := s.ref.GroupKind(); {
 	case s.omitted != "":
-	case kept.Omitted != "":
-		s.omitted = kept.Omitted
-	case kept.Object == nil && s.item.Fate != deletion.FateDelete:
+	case entry.omitted == runsAgain && kind == plan.KindPod: // Stored snapshots may say this of a finished pod.
+		s.omitted = finished
+	case found:
+		s.omitted = entry.omitted
+	case kind == plan.KindJob:
+		s.omitted = runsAgain
+	case isDefaultAccount(s.ref):
+		s.omitted, s.verdict = furnished, omissions[furnished].and("There is no snapshot of what may have been added to this one.")
+		return
+	case s.item.Fate != deletion.FateDelete:
 		s.omitted = unplanned
-	case kept.Object == nil:
+	default:
 		s.omitted = notFound
 	}
 	if s.omitted != "" {
 		s.verdict = omissions[s.omitted]
-		return nil
+		return
 	}
-	var header metav1.PartialObjectMetadata
-	err := json.Unmarshal(kept.Object, &header)
-	s.content, s.ref.APIVersion, s.created, s.owners = kept.Object, kept.APIVersion, header.CreationTimestamp.Time, header.OwnerReferences
-	return err
+	s.kept, s.ref.APIVersion, s.created, s.owners = true, entry.apiVersion, entry.created.Time, entry.owners
 }
 
 func (all *steps) add(s *step) {
@@ -141,7 +178,7 @@ func (all *steps) add(s *step) {
 
 // before returns the step of that name, if it was to be created in an earlier stage than s.
 func (all *steps) before(s *step, key plan.Key) *step {
-	if found := all.byKey[key]; found != nil && found.content != nil && found.stage < s.stage {
+	if found := all.byKey[key]; found != nil && found.kept && found.stage < s.stage {
 		return found
 	}
 	return nil

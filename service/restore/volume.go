@@ -50,11 +50,20 @@ func formerVolume(object *unstructured.Unstructured) (volume deletion.ObjectRef,
 	return volume, object.GroupVersionKind().GroupKind() == plan.KindClaim && object.GetAnnotations()[bindCompleted] != ""
 }
 
+// imagineVolume keeps what standingOf will ask of a volume that a dry run would create.
+func (s *step) imagineVolume() error {
+	var whole corev1.PersistentVolume
+	err := json.Unmarshal(s.content, &whole)
+	s.volume = &corev1.PersistentVolume{Spec: corev1.PersistentVolumeSpec{
+		ClaimRef: whole.Spec.ClaimRef, PersistentVolumeReclaimPolicy: whole.Spec.PersistentVolumeReclaimPolicy,
+	}}
+	return err
+}
+
 // volume reads a claim's former volume, or in a dry run takes the one that would have come back.
 func (r *run) volume(ctx context.Context, claim *step, ref deletion.ObjectRef) (*corev1.PersistentVolume, error) {
 	if earlier := r.before(claim, plan.KeyOf(ref)); earlier != nil && earlier.imagined {
-		var volume corev1.PersistentVolume
-		return &volume, json.Unmarshal(earlier.content, &volume)
+		return earlier.volume, nil
 	}
 	return r.Cluster.Volume(ctx, ref)
 }
@@ -73,7 +82,7 @@ func (r *run) rebind(ctx context.Context, claim *step, ref deletion.ObjectRef, d
 			return done
 		case lost:
 			claim.emptied = true
-			return done.and("The volume that it had is gone or taken, so it starts empty.")
+			return gone(done.message).and("But the volume that it had is gone or taken, so it starts empty. Bring its data back from a backup.")
 		}
 		if ref.UID = volume.UID; r.DryRun {
 			err = r.Actor.May(ctx, "patch", ref)

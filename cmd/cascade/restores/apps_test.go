@@ -180,7 +180,7 @@ func operatedApp(t *testing.T, w world) {
 	equal(t, "what the dry run showed", outcomes(dry), outcomes(r))
 	wantRestored(t, r, append(originals, token)...)
 	want(t, r, deletion.RestoreRestored, http.StatusCreated, `gets back PersistentVolume "`+w.ns+`"`, claim)
-	want(t, r, deletion.RestoreSkipped, http.StatusGone, "would run again", job)
+	want(t, r, deletion.RestoreFailed, http.StatusGone, "would run again", job)
 	equal(t, "warnings", warnings(r), []deletion.WarningCode{})
 
 	w.awaitBound(t, "data-db-0")
@@ -191,7 +191,9 @@ func operatedApp(t *testing.T, w world) {
 	w.mustBeAbsent(t, job)
 
 	again := restore(t, w.admin, id)
-	equal(t, "a repeat", again.Summary, deletion.RestoreSummary{Total: r.Summary.Total, AlreadyRestored: r.Summary.Restored, Skipped: r.Summary.Skipped})
+	equal(t, "a repeat", again.Summary, deletion.RestoreSummary{
+		Total: r.Summary.Total, AlreadyRestored: r.Summary.Restored, Skipped: r.Summary.Skipped, Failed: 1,
+	})
 	w.mustMatch(t, again, originals...)
 
 	// The tool that applied an object still manages it, and needs no force to change it.
@@ -229,7 +231,7 @@ func lostVolume(t *testing.T, w world) {
 	w.WaitGone(t, volume)
 
 	for _, r := range []deletion.Restoration{rehearse(t, w.admin, id), restore(t, w.admin, id)} {
-		want(t, r, deletion.RestoreRestored, http.StatusCreated, "starts empty", claim)
+		want(t, r, deletion.RestoreFailed, http.StatusGone, "starts empty", claim)
 		equal(t, "warnings", warnings(r), []deletion.WarningCode{deletion.WarnDataLoss})
 	}
 	equal(t, "the claim's volume", field(w.successor(t, claim), "spec", "volumeName"), "")

@@ -4,6 +4,9 @@ import (
 	"bytes"
 	"fmt"
 	"net/http"
+	"os"
+	"os/exec"
+	"strings"
 	"testing"
 
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -21,8 +24,8 @@ func neverOverwrites(t *testing.T, w world) {
 	newcomer := w.ConfigMap(t, w.ns, "owner", sandboxtest.Labels("new", "yes"))
 
 	for _, r := range []deletion.Restoration{rehearse(t, w.admin, id), restore(t, w.admin, id)} {
-		want(t, r, deletion.RestoreSkipped, http.StatusConflict, "never overwrites", owner)
-		want(t, r, deletion.RestoreSkipped, http.StatusGone, "None of its owners", dependent)
+		want(t, r, deletion.RestoreFailed, http.StatusConflict, "never overwrites", owner)
+		want(t, r, deletion.RestoreFailed, http.StatusFailedDependency, "which does not come back", dependent)
 		wantRestored(t, r, other)
 	}
 	equal(t, "the newcomer", w.Get(t, newcomer), newcomer)
@@ -37,16 +40,26 @@ func foreignNamespace(t *testing.T, w world) {
 	early, late := w.Create(t, "v1", "Secret", w.ns, "early"), w.Create(t, "v1", "Secret", w.ns, "late")
 	namespace := w.namespace(t)
 	alone, withNamespace := remove(t, w.admin, early), remove(t, w.admin, namespace)
-	want(t, restore(t, w.admin, alone), deletion.RestoreSkipped, http.StatusGone, "namespace has been deleted", early)
+	want(t, restore(t, w.admin, alone), deletion.RestoreFailed, http.StatusGone, "namespace has been deleted", early)
 
 	// All that its new owner could know goes into the mark.
 	w.Apply(t, "", fmt.Sprintf(`{"apiVersion":"v1","kind":"Namespace","metadata":{"name":%q,"annotations":{%q:"%s/%s"}}}`,
 		w.ns, deletion.RestoredAnnotation, withNamespace, namespace.GetUID()))
 	r := restore(t, w.admin, withNamespace)
-	want(t, r, deletion.RestoreSkipped, http.StatusConflict, "never overwrites", namespace)
-	want(t, r, deletion.RestoreSkipped, http.StatusConflict, "newer one of the same name", late)
-	want(t, restore(t, w.admin, alone), deletion.RestoreSkipped, http.StatusConflict, "newer one of the same name", early)
+	want(t, r, deletion.RestoreFailed, http.StatusConflict, "never overwrites", namespace)
+	want(t, r, deletion.RestoreFailed, http.StatusConflict, "newer one of the same name", late)
+	want(t, restore(t, w.admin, alone), deletion.RestoreFailed, http.StatusConflict, "newer one of the same name", early)
 	w.mustBeAbsent(t, early, late)
+
+	out, status := w.command(t, "restore", withNamespace)
+	if status != 5 || !strings.Contains(out, "repeat the restore") {
+		t.Errorf("the command exited with %d:\n%s", status, out)
+	}
+	w.Delete(t, w.namespace(t), "")
+	sandboxtest.Eventually(t, "the newer namespace to go", func() bool { return w.namespace(t) == nil })
+	if out, status = w.command(t, "restore", withNamespace); status != 0 || w.successor(t, late) == nil {
+		t.Errorf("once its advice was taken, the command exited with %d:\n%s", status, out)
+	}
 }
 
 func outsideOwners(t *testing.T, w world) {
@@ -100,7 +113,7 @@ func onlyWhatMayBeRead(t *testing.T, w world) {
 
 	response := user.Act(t, id, "restore", nil)
 	r := restoration(t, response)
-	equal(t, "summary", r.Summary, deletion.RestoreSummary{Total: 22, Restored: 2, Skipped: 20})
+	equal(t, "summary", r.Summary, deletion.RestoreSummary{Total: 22, Restored: 2, Failed: 20})
 	equal(t, "warnings", warnings(r), []deletion.WarningCode{deletion.WarnIncomplete})
 	for _, hidden := range []string{"classified", "unreadable", string(secrets[1].GetUID()), string(w.successor(t, secrets[0]).GetUID())} {
 		if bytes.Contains(response.Body, []byte(hidden)) {
@@ -110,7 +123,7 @@ func onlyWhatMayBeRead(t *testing.T, w world) {
 
 	// An auditor's wider rights do not bring back what was never kept.
 	r = restore(t, auditor, id)
-	want(t, r, deletion.RestoreSkipped, http.StatusForbidden, "could not get it", append(secrets[1:], account)...)
+	want(t, r, deletion.RestoreFailed, http.StatusForbidden, "could not get it", append(secrets[1:], account)...)
 	w.mustMatch(t, r, owner, secrets[0])
 }
 
@@ -183,4 +196,16 @@ func withoutSnapshots(t *testing.T, w world) {
 	want(t, restore(t, w.admin, id), deletion.RestoreFailed, http.StatusConflict, "still being deleted", held)
 	w.Patch(t, held, `{"metadata":{"finalizers":null}}`)
 	w.mustMatch(t, restore(t, w.admin, id), held)
+}
+
+// command runs the command line as the world's caller, and returns all that it prints and its exit status.
+func (w world) command(t *testing.T, args ...string) (string, int) {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), w.server.Binary, args...)
+	cmd.Env = append(os.Environ(), "CASCADE_SERVER="+w.server.URL, "CASCADE_TOKEN="+w.admin.Token, "KUBECONFIG="+w.Kubeconfig())
+	out, err := cmd.CombinedOutput()
+	if cmd.ProcessState == nil {
+		t.Fatal(err)
+	}
+	return string(out), cmd.ProcessState.ExitCode()
 }

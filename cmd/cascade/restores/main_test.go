@@ -60,6 +60,12 @@ func TestRestore(t *testing.T) {
 		"a claim whose volume is gone starts empty":           lostVolume,
 		"a retained volume that was deleted is bound again":   deletedVolume,
 		"a Service keeps its addresses only while free":       serviceAddresses,
+		"a health check port that is taken is given up":       healthCheckPort,
+		"a pod with matchLabelKeys comes back":                labelKeys,
+		"a paused Deployment says why it has no pods":         pausedDeployment,
+		"the default account gets its pull secret back":       pullSecret,
+		"a pod gets its ephemeral claim's volume back":        ephemeralClaim,
+		"the plan says what will not come back":               foreseen,
 		"nothing is overwritten":                              neverOverwrites,
 		"a namespace of the same name is not written into":    foreignNamespace,
 		"owners that stay or have gone":                       outsideOwners,
@@ -135,11 +141,14 @@ func restoration(t *testing.T, response cascadetest.Response) deletion.Restorati
 			status.Details.UID != item.Object.UID || status.Details.Kind == "" {
 			t.Errorf("%s lacks a full Status: %+v", item.Object, status)
 		}
-		if item.Outcome != deletion.RestoreSkipped && (item.Outcome == deletion.RestoreFailed) != (status.Status == metav1.StatusFailure) {
+		if (item.Outcome == deletion.RestoreFailed) != (status.Status == metav1.StatusFailure) {
 			t.Errorf("%s is %s, yet its status is %s", item.Object, item.Outcome, status.Status)
 		}
 	}
 	equal(t, "summary", r.Summary, counted)
+	if !r.Done || (r.State == deletion.RestorationSucceeded) != (counted.Failed == 0) || (r.Message == "") != (counted.Failed == 0) {
+		t.Errorf("with %d failures it is %s (%s)", counted.Failed, r.State, r.Message)
+	}
 	return r
 }
 

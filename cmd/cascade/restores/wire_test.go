@@ -136,11 +136,21 @@ func TestLargeCascades(t *testing.T) {
 	keyed := w.admin.With("Idempotency-Key", "large")
 	r := restore(t, keyed, last)
 	equal(t, "restored", r.Summary.Restored, len(many))
-	equal(t, "entries", w.count(t, last, isRestoration), 2)
+	equal(t, "results on record", len(w.recorded(t, last, r.ID).Items), len(many))
 	equal(t, "a retry", restore(t, keyed, last), r)
 }
 
-func isRestoration(e ledger.Entry) bool { return e.Restoration != nil }
+// recorded returns a restore's last entry in the log, with the results of all its entries.
+func (w world) recorded(t *testing.T, id, restoreID string) (r deletion.Restoration) {
+	t.Helper()
+	for _, entry := range w.history(t, id) {
+		if part := entry.Restoration; part != nil && part.ID == restoreID {
+			part.Items = append(r.Items, part.Items...)
+			r = *part
+		}
+	}
+	return r
+}
 
 func TestInterruptions(t *testing.T) {
 	t.Parallel()
@@ -222,13 +232,18 @@ func TestInterruptions(t *testing.T) {
 		w.server.Restart(t)
 
 		equal(t, "intents on record", len(w.admin.Get(t, id).Actions), 1)
-		equal(t, "results on record", w.count(t, id, isRestoration), 0)
+		storetest.Must(w.database(t).Exec(t.Context(), "UPDATE running_restores SET expires_at = 1"))
+		killed := follow(t, w.admin, "/v1/deletions/"+id+"/restore?wait=60s")
+		equal(t, "the killed restore", killed.State, deletion.RestorationInterrupted)
 		r := restore(t, w.admin, id)
 		equal(t, "summary", r.Summary, deletion.RestoreSummary{Total: 44, AlreadyRestored: 20, Restored: 22, Skipped: 2})
 		w.collect(t)
 		w.mustMatch(t, r, originals...)
-		history := w.history(t, id)
-		equal(t, "the last entry", history[len(history)-1].Restoration, &r)
+		logged := w.recorded(t, id, r.ID)
+		equal(t, "the results on record", outcomes(logged), outcomes(r))
+		logged.Items = r.Items
+		equal(t, "the last entry", logged, r)
+		equal(t, "who asked", logged.Actor, w.admin.User)
 	})
 
 	t.Run("a cluster that goes down ends a restore, which is recorded", func(t *testing.T) {
@@ -243,7 +258,7 @@ func TestInterruptions(t *testing.T) {
 		r := restore(t, w.admin, id)
 		wantRestored(t, r, family[0])
 		want(t, r, deletion.RestoreFailed, http.StatusServiceUnavailable, "not available", family[1:]...)
-		equal(t, "results on record", w.count(t, id, isRestoration), 1)
+		equal(t, "results on record", outcomes(w.recorded(t, id, r.ID)), outcomes(r))
 		wire.tap.Store(nil)
 		w.mustMatch(t, restore(t, w.admin, id), family...)
 	})

@@ -107,4 +107,7 @@ func (v View) Restoration(r *deletion.Restoration) {
 	v.Line(terminal.Bold.Text(lead + cmp.Or(tallies(
 		tally{s.Restored, "restored"}, tally{s.AlreadyRestored, "already restored"}, tally{s.Skipped, "skipped"}, tally{s.Failed, "failed"},
 	), "no objects") + "."))
+	if r.Message != "" {
+		v.Say("%s", r.Message)
+	}
 }
