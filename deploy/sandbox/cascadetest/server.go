@@ -104,6 +104,9 @@ func (s *Server) Restart(t testing.TB) {
 	})
 }
 
+// PID is the id of the process.
+func (s *Server) PID() int { return s.cmd.Process.Pid }
+
 // Signal sends a signal to the process.
 func (s *Server) Signal(t testing.TB, signal os.Signal) {
 	t.Helper()
