@@ -65,8 +65,11 @@ func openShiftProject(r rig) {
 
 	// A project's administrator may delete the Project, but not the Namespace.
 	owner, all := r.server.User(r), []string{"*"}
-	r.env.Grant(r, owner.User, team.ns, rbacv1.PolicyRule{APIGroups: all, Resources: all, Verbs: []string{"get", "list"}},
-		rbacv1.PolicyRule{APIGroups: []string{"project.openshift.io"}, Resources: []string{"projects"}, Verbs: []string{"delete"}})
+	r.env.Grant(r, owner.User, team.ns, rbacv1.PolicyRule{APIGroups: all, Resources: all, Verbs: []string{"get", "list"}})
+	// OpenShift takes this right from a RoleBinding in the project, which a plain API server does not.
+	r.env.Grant(r, owner.User, "", rbacv1.PolicyRule{
+		APIGroups: []string{"project.openshift.io"}, Resources: []string{"projects"}, ResourceNames: []string{team.ns}, Verbs: []string{"delete"},
+	})
 	request := deletion.Request{Targets: []deletion.Target{{Kind: "project", Name: team.ns}}}
 	var d deletion.Deletion
 	for _, caller := range []cascadetest.Caller{r.admin, owner} {
