@@ -60,6 +60,7 @@ func TestInABrowser(t *testing.T) {
 		"watching resumes after a break":          w.restart,
 		"an auditor searches, exports and proves": w.audit,
 		"restore begins with a dry run":           w.restore,
+		"a long restore is followed":              w.longRestore,
 		"lists come in pages":                     w.paging,
 		"the keyboard is enough":                  w.keyboard,
 		"rings and long chains make a tree":       w.oddShapes,

@@ -29,6 +29,9 @@ import (
 // listedPerGet is about how many objects a list delivers for the cost of one GET.
 const listedPerGet = 20
 
+// smallestPage is the page of whole objects that is not tried any smaller.
+const smallestPage = 20
+
 var rulesReviews = &plan.Resource{GroupVersionResource: authorizationv1.SchemeGroupVersion.WithResource("selfsubjectrulesreviews")}
 
 // Whole is an object as the cluster stores it, a Secret's values included.
@@ -160,8 +163,11 @@ func (w *wholeReader) list(ctx context.Context, at place, refs []deletion.Object
 	for _, ref := range refs {
 		wanted[ref.UID] = ref
 	}
-	for token := ""; len(wanted) > 0; {
-		token, err = w.streamPage(ctx, at, token, func(item json.RawMessage) error {
+	for token, limit := "", objectPage; len(wanted) > 0; {
+		var began bool
+		var unkept error
+		next, err := w.streamPage(ctx, at, token, limit, func(item json.RawMessage) error {
+			began = true
 			var identity struct {
 				Metadata struct{ UID types.UID } `json:"metadata"`
 			}
@@ -174,20 +180,27 @@ func (w *wholeReader) list(ctx context.Context, at place, refs []deletion.Object
 			}
 			delete(wanted, ref.UID)
 			ref.APIVersion = at.resource.GroupVersion().String()
-			return w.keep(Whole{ref, item})
+			unkept = w.keep(Whole{ref, item})
+			return unkept
 		})
-		if err != nil || token == "" {
-			break
+		tooLarge := began || apierrors.IsTimeout(err)
+		switch {
+		case err != nil && tooLarge && unkept == nil && ctx.Err() == nil && limit > smallestPage:
+			limit /= 5 // A page of large objects can outlast a request's time limit, and would do so on every attempt.
+		case err != nil || next == "":
+			return err
+		default:
+			token = next
 		}
 	}
-	return err
+	return nil
 }
 
 // streamPage holds one object at a time, since a page of Secrets can run to gigabytes. It returns the next page's token.
-func (w *wholeReader) streamPage(ctx context.Context, at place, token string, each func(json.RawMessage) error) (string, error) {
+func (w *wholeReader) streamPage(ctx context.Context, at place, token string, limit int, each func(json.RawMessage) error) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestLimit)
 	defer cancel()
-	req := w.cluster.api.request(http.MethodGet, at.resource, at.namespace, reduce.Unstructured, "").Param("limit", strconv.Itoa(objectPage))
+	req := w.cluster.api.request(http.MethodGet, at.resource, at.namespace, reduce.Unstructured, "").Param("limit", strconv.Itoa(limit))
 	setParam(req, "continue", token)
 	body, err := req.Stream(quiet(ctx))
 	if err != nil {

@@ -18,7 +18,7 @@ const (
 	WarnNotRestorable WarningCode = "NotRestorable"
 	// WarnStaysOrphaned marks objects that a deletion releases from an owner, and that a restore does not hand back.
 	WarnStaysOrphaned WarningCode = "StaysOrphaned"
-	// WarnRolloutLost marks restored workloads whose pods differ, because their rollout was paused or held part way.
+	// WarnRolloutLost marks workloads that come back with other pods or none, because their rollout was paused or held part way.
 	WarnRolloutLost WarningCode = "RolloutLost"
 )
 

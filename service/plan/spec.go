@@ -37,6 +37,8 @@ type PodSpec struct {
 type WorkloadSpec struct {
 	// Idle is set when it wants no pods: it is scaled to zero, suspended or finished.
 	Idle bool
+	// Held is set when its template would not give it the pods that it has: it is paused, or stopped part way through a rollout.
+	Held bool
 	// Selector is nil for a CronJob.
 	Selector labels.Selector
 	// PodLabels are those of its template, if it keeps pods running.

@@ -16,7 +16,7 @@ import (
 // and the data on disks, which the planner itself reports.
 func Foresee(ctx context.Context, actor *cluster.Actor, items []deletion.Item, objects map[types.UID]*plan.Object) ([]deletion.Warning, error) {
 	omitted := omittedByPlan(items)
-	var wanted, work, tokens []deletion.ObjectRef
+	var wanted, work, tokens, held []deletion.ObjectRef
 	for _, item := range items {
 		ref, object := item.Object, objects[item.Object.UID]
 		switch kind := ref.GroupKind(); {
@@ -31,6 +31,9 @@ func Foresee(ctx context.Context, actor *cluster.Actor, items []deletion.Item, o
 			if kind == plan.KindSecret && slices.ContainsFunc(object.Uses, func(use plan.Use) bool { return use.As == plan.AsAccount }) {
 				tokens = append(tokens, ref)
 			}
+			if plan.SpecOf[plan.WorkloadSpec](object).Held {
+				held = append(held, ref)
+			}
 		}
 	}
 	forbidden, err := actor.MayNotGet(ctx, wanted)
@@ -41,6 +44,7 @@ func Foresee(ctx context.Context, actor *cluster.Actor, items []deletion.Item, o
 	all.add(deletion.WarnNoSnapshot, forbidden, "You may not get %s, so no snapshot is taken, and a restore cannot undo that deletion.")
 	all.add(deletion.WarnNotRestorable, work, "A restore will not bring back %s: Jobs and finished pods would run again.")
 	all.add(deletion.WarnNotRestorable, tokens, "A restore will not bring back the token in %s: Kubernetes issues a new one.")
+	all.add(deletion.WarnRolloutLost, held, "A restore will not bring back the pods of %s as they are: the rollout is paused or held part way.")
 	all.add(deletion.WarnStaysOrphaned, disowned(items), "A restore will not put back the owner references that are removed from %s.")
 	return all, nil
 }

@@ -67,10 +67,34 @@ func pausedDeployment(t *testing.T, w world) {
 	deployment, _, _ := w.Deployment(t, w.ns, "web")
 	deployment = w.Patch(t, deployment, `{"spec":{"paused":true}}`)
 	id := remove(t, w.admin, deployment)
+	cascadetest.WarningOf(t, w.admin.Get(t, id), deletion.WarnRolloutLost)
 	for _, r := range []deletion.Restoration{rehearse(t, w.admin, id), restore(t, w.admin, id)} {
 		wantRestored(t, r, deployment)
 		equal(t, "warnings", warnings(r), []deletion.WarningCode{deletion.WarnRolloutLost})
 	}
+}
+
+func heldRollout(t *testing.T, w world) {
+	set := w.Apply(t, w.ns, `
+apiVersion: apps/v1
+kind: StatefulSet
+metadata: {name: db}
+spec:
+  updateStrategy: {type: OnDelete}
+  selector: {matchLabels: {app: db}}
+  template:
+    metadata: {labels: {app: db}}
+    spec: {containers: [{name: app, image: app}]}
+`)[0]
+	w.awaitPods(t, 1)
+	w.Patch(t, set, `{"spec":{"template":{"spec":{"containers":[{"name":"app","image":"newer"}]}}}}`)
+	sandboxtest.Eventually(t, "its pod to be out of date", func() bool {
+		now := w.Get(t, set)
+		return field(now, "status", "currentRevision") != field(now, "status", "updateRevision")
+	})
+	id := remove(t, w.admin, set)
+	cascadetest.WarningOf(t, w.admin.Get(t, id), deletion.WarnRolloutLost)
+	equal(t, "warnings", warnings(restore(t, w.admin, id)), []deletion.WarningCode{deletion.WarnRolloutLost})
 }
 
 func pullSecret(t *testing.T, w world) {

@@ -105,6 +105,34 @@ func TestARestoreOutlivesItsRequest(t *testing.T) {
 		w.mustMatch(t, *storetest.Must(c.Restore(t.Context(), id, deletion.RestoreRequest{})), family...)
 	})
 
+	t.Run("one caller's restores queue, and leave room for another's", func(t *testing.T) {
+		const running, places = 2, 32
+		id := remove(t, w.admin, w.family(t, "queued", 0)...)
+		other, secret := w.server.Admin(t), w.Create(t, "v1", "Secret", w.ns, "other")
+		otherID := remove(t, other, secret)
+		var creates atomic.Int32
+		resumed := make(chan struct{})
+		wire.watch(func(r *http.Request) bool {
+			if createsConfigMap(r) {
+				creates.Add(1)
+				<-resumed
+			}
+			return true
+		})
+		statuses := make(chan int, places+1)
+		for range cap(statuses) {
+			go func() { statuses <- w.admin.Act(t, id, "restore", deletion.RestoreRequest{DryRun: true}).Status }()
+		}
+		equal(t, "the first answer", <-statuses, http.StatusTooManyRequests)
+		wantRestored(t, restore(t, other, otherID), secret)
+		sandboxtest.Eventually(t, "two to run", func() bool { return creates.Load() >= running })
+		equal(t, "restores at once", creates.Load(), running)
+		close(resumed)
+		for range places {
+			equal(t, "a later answer", <-statuses, http.StatusOK)
+		}
+	})
+
 	t.Run("a server that stops records how far it came", func(t *testing.T) {
 		family := w.family(t, "stopped", 3)
 		id := remove(t, w.admin, family[0])

@@ -63,6 +63,7 @@ func TestRestore(t *testing.T) {
 		"a health check port that is taken is given up":       healthCheckPort,
 		"a pod with matchLabelKeys comes back":                labelKeys,
 		"a paused Deployment says why it has no pods":         pausedDeployment,
+		"a rollout that was held part way is said to be lost": heldRollout,
 		"the default account gets its pull secret back":       pullSecret,
 		"a pod gets its ephemeral claim's volume back":        ephemeralClaim,
 		"the plan says what will not come back":               foreseen,

@@ -32,6 +32,8 @@ import (
 type wire struct {
 	// tap may return false to lose the request.
 	tap atomic.Pointer[func(*http.Request) bool]
+	// cutAt, unless it is 0, is the number of bytes after which an answer with whole objects breaks off.
+	cutAt atomic.Int64
 }
 
 func setupWired(t *testing.T) (world, *wire) {
@@ -47,6 +49,12 @@ func setupWired(t *testing.T) (world, *wire) {
 		}
 		proxy.ServeHTTP(rw, r)
 	}))
+	proxy.ModifyResponse = func(r *http.Response) error {
+		if limit := tapped.cutAt.Load(); limit > 0 && readsWhole(r.Request) {
+			r.Body = http.MaxBytesReader(nil, r.Body, limit)
+		}
+		return nil
+	}
 	t.Cleanup(front.Close)
 	kubeconfig := filepath.Join(t.TempDir(), "kubeconfig")
 	storetest.Check(t, os.WriteFile(kubeconfig, fmt.Appendf(nil, `
@@ -194,6 +202,20 @@ func TestInterruptions(t *testing.T) {
 		// On a slow machine the plan is checked again first, and found stale.
 		d := w.admin.Until(t, id, "its end", func(d deletion.Deletion) bool { return d.Done })
 		equal(t, "objects kept", d.Snapshots.Objects, 0)
+	})
+
+	t.Run("a page that is too large to arrive is read in smaller ones", func(t *testing.T) {
+		w := w
+		w.ns = w.Namespace(t)
+		family := w.family(t, "paged", 60)
+		wire.watch(func(r *http.Request) bool {
+			r.Header.Del("Accept-Encoding")
+			return true
+		})
+		wire.cutAt.Store(int64(30 * len(storetest.Must(family[1].MarshalJSON()))))
+		defer wire.cutAt.Store(0)
+		id := remove(t, w.admin, family[0])
+		equal(t, "objects kept", w.admin.Get(t, id).Snapshots.Objects, len(family))
 	})
 
 	t.Run("a restore that was killed is finished by a repeat", func(t *testing.T) {

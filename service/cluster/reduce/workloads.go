@@ -15,7 +15,10 @@ import (
 )
 
 func deployment(o *plan.Object, d *appsv1.Deployment) {
-	o.Spec = &plan.WorkloadSpec{Idle: isZero(d.Spec.Replicas), Selector: selector(d.Spec.Selector), PodLabels: internLabels(d.Spec.Template.Labels)}
+	o.Spec = &plan.WorkloadSpec{
+		Idle: isZero(d.Spec.Replicas), Held: d.Spec.Paused && !isZero(d.Spec.Replicas),
+		Selector: selector(d.Spec.Selector), PodLabels: internLabels(d.Spec.Template.Labels),
+	}
 	podReferences(o, &d.Spec.Template.Spec)
 }
 
@@ -33,7 +36,13 @@ func replicaSet(o *plan.Object, r *appsv1.ReplicaSet) {
 }
 
 func statefulSet(o *plan.Object, s *appsv1.StatefulSet) {
-	o.Spec = &plan.WorkloadSpec{Idle: isZero(s.Spec.Replicas), Selector: selector(s.Spec.Selector), PodLabels: internLabels(s.Spec.Template.Labels)}
+	update := s.Spec.UpdateStrategy
+	manual := update.Type == appsv1.OnDeleteStatefulSetStrategyType ||
+		update.RollingUpdate != nil && update.RollingUpdate.Partition != nil && *update.RollingUpdate.Partition > 0
+	o.Spec = &plan.WorkloadSpec{
+		Idle: isZero(s.Spec.Replicas), Held: manual && s.Status.UpdatedReplicas < s.Status.Replicas,
+		Selector: selector(s.Spec.Selector), PodLabels: internLabels(s.Spec.Template.Labels),
+	}
 	for _, template := range s.Spec.VolumeClaimTemplates {
 		use(o, plan.KindClaimSeries, o.Namespace, template.Name+"-"+s.Name, plan.AsTemplate)
 		use(o, plan.KindStorageClass, "", orEmpty(template.Spec.StorageClassName), asStorageClass)
@@ -43,7 +52,8 @@ func statefulSet(o *plan.Object, s *appsv1.StatefulSet) {
 }
 
 func daemonSet(o *plan.Object, d *appsv1.DaemonSet) {
-	o.Spec = &plan.WorkloadSpec{Selector: selector(d.Spec.Selector), PodLabels: internLabels(d.Spec.Template.Labels)}
+	held := d.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType && d.Status.UpdatedNumberScheduled < d.Status.CurrentNumberScheduled
+	o.Spec = &plan.WorkloadSpec{Held: held, Selector: selector(d.Spec.Selector), PodLabels: internLabels(d.Spec.Template.Labels)}
 	podReferences(o, &d.Spec.Template.Spec)
 }
 

@@ -1,0 +1,80 @@
+package console_test
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"encoding/pem"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	admissionv1 "k8s.io/api/admission/v1"
+
+	"github.com/cascade/cascade/deploy/sandbox/cascadetest"
+	"github.com/cascade/cascade/deploy/sandbox/sandboxtest"
+	"github.com/cascade/cascade/service/deletion"
+)
+
+const slowWebhookYAML = `
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata: {name: %[1]s}
+webhooks:
+- name: slow.example.com
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  timeoutSeconds: 30
+  failurePolicy: Ignore
+  clientConfig: {url: %[2]q, caBundle: %[3]s}
+  namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[1]s}}
+  rules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [secrets]}]
+`
+
+// holdSecrets keeps Secrets from being created in a namespace, though not in a dry run, until resume is called.
+func (w world) holdSecrets(t *testing.T, namespace string) (asked *atomic.Bool, resume func()) {
+	t.Helper()
+	asked, resumed := new(atomic.Bool), make(chan struct{})
+	webhook := httptest.NewTLSServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
+		var review admissionv1.AdmissionReview
+		if json.NewDecoder(r.Body).Decode(&review) != nil {
+			return
+		}
+		if asked.Store(true); !*review.Request.DryRun {
+			<-resumed
+		}
+		review.Response = &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: true}
+		_ = json.NewEncoder(rw).Encode(review)
+	}))
+	resume = sync.OnceFunc(func() { close(resumed) })
+	t.Cleanup(webhook.Close)
+	t.Cleanup(resume)
+	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: webhook.Certificate().Raw})
+	w.Apply(t, "", fmt.Sprintf(slowWebhookYAML, namespace, webhook.URL, base64.StdEncoding.EncodeToString(authority)))
+	return asked, resume
+}
+
+func (w world) longRestore(t *testing.T) {
+	ns, caller := w.Namespace(t), w.server.Admin(t)
+	id := caller.Delete(t, cascadetest.Targets(w.ConfigMap(t, ns, "taken"), w.Create(t, "v1", "Secret", ns, "slow"))).ID
+	w.ConfigMap(t, ns, "taken")
+	asked, resume := w.holdSecrets(t, ns)
+	sandboxtest.Eventually(t, "the webhook to be in force", func() bool {
+		caller.Act(t, id, "restore", deletion.RestoreRequest{DryRun: true})
+		return asked.Load()
+	})
+
+	b := w.signIn(t, caller, "/deletions/"+id+"/restore")
+	b.click("Restore 1 object")
+	b.fill("Reason", "Deleted by mistake")
+	b.click("Restore 1 object")
+	b.see("Restoring: 1 of 2 objects")
+	b.click("Back to the deletion")
+	b.see(caller.User + " restored Deleted by mistake")
+	b.visit("/deletions/" + id + "/restore")
+	b.see("Restoring: 1 of 2 objects")
+	resume()
+	b.see("1 object came back", "Not everything comes back", "never overwrites", "Restore again")
+}
