@@ -58,7 +58,7 @@ func (s *server) observe(c *gin.Context) {
 			attrs = append(attrs, slog.String("deletion", deletionID))
 		}
 		if err := c.Errors.Last(); err != nil {
-			attrs = append(attrs, slog.String("error", err.Error()))
+			attrs = append(attrs, slog.String("error", fmt.Sprintf("%.2000s", err)))
 		}
 		s.log.LogAttrs(c.Request.Context(), level, "request", attrs...)
 	}()

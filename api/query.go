@@ -59,6 +59,10 @@ func (q *query) texts(name string) []string {
 			q.invalid(name, "must be text without control characters")
 			return nil
 		}
+		if len(value) > deletion.MaxNameBytes {
+			q.invalid(name, "%d bytes are more than the limit of %d", len(value), deletion.MaxNameBytes)
+			return nil
+		}
 	}
 	return q.values[name]
 }

@@ -2,8 +2,10 @@ package service
 
 import (
 	"context"
+	"errors"
 
 	"github.com/cascade/cascade/service/deletion"
+	"github.com/cascade/cascade/service/execute"
 	"github.com/cascade/cascade/store"
 )
 
@@ -12,6 +14,8 @@ type act struct {
 	*Service
 	caller deletion.Caller
 	record *deletion.Deletion
+	// items are the plan's, for an action that leads to writes in the cluster.
+	items  []deletion.Item
 	action *deletion.Action
 	key    *store.Reservation
 }
@@ -29,10 +33,26 @@ func actOn[B any](
 		if err != nil {
 			return nil, err
 		}
-		action := deletion.NewAction(of, call.Caller, reason, deletion.Now())
-		action.PlanDigest = record.Plan.Digest
-		return do(act{Service: s, caller: call.Caller, record: record, action: action, key: key})
+		a := act{Service: s, caller: call.Caller, record: record, action: deletion.NewAction(of, call.Caller, reason, deletion.Now()), key: key}
+		if of == deletion.ActionExecute || of == deletion.ActionApprove || of == deletion.ActionUnblock {
+			verified, err := s.store.Verified(ctx, id)
+			if err != nil {
+				return nil, s.unverified(ctx, id, err)
+			}
+			a.record, a.items = verified.Header, verified.Items
+		}
+		a.action.PlanDigest = a.record.Plan.Digest
+		return do(a)
 	})
+}
+
+// unverified raises the alarm if err says that a stored row is not what the server signed.
+func (s *Service) unverified(ctx context.Context, id string, err error) error {
+	if errors.Is(err, store.ErrUnverified) {
+		s.metrics.Unverified()
+		s.log.ErrorContext(ctx, "a stored deletion is not vouched for by the server's key", "deletion", id, "error", err)
+	}
+	return err
 }
 
 // forbid records and returns a refusal of the action itself.
@@ -90,15 +110,11 @@ func (a act) clear(ctx context.Context, from deletion.State, origin *deletion.Or
 	if a.done(a.record) || a.record.State != from {
 		return a.commit(ctx, deletion.Change{})
 	}
-	items, err := a.store.Items(ctx, a.record.ID)
-	if err != nil {
-		return nil, err
-	}
 	checked := *a.record
 	if origin != nil {
 		checked.Origin = *origin
 	}
-	p, refusal, err := a.recheck(ctx, &checked, items)
+	p, refusal, err := a.recheck(ctx, execute.Pending{Record: &checked, Items: a.items})
 	if err != nil {
 		return nil, err
 	}
@@ -108,7 +124,7 @@ func (a act) clear(ctx context.Context, from deletion.State, origin *deletion.Or
 		return a.commit(ctx, change, from)
 	}
 
-	change := refusedChange(refusal.Failure(), items)
+	change := deletion.RefusedChange(refusal.Failure(), a.items)
 	change.Origin, change.Sight = origin, &p.sight
 	change.Denial = &deletion.Denial{Action: *a.action, Error: *refusal.Failure()}
 	var overtaken bool

@@ -81,7 +81,7 @@ func (p *planning) admitTargets(ctx context.Context) error {
 		if err := p.rights.toDelete(ctx, item.Object); err != nil {
 			return err
 		}
-		if !probe[item.Object.UID] || p.objects[item.Object.UID].Terminating || item.Object.UID == p.guess.uid {
+		if p.begun() || !probe[item.Object.UID] || p.objects[item.Object.UID].Terminating || item.Object.UID == p.guess.uid {
 			return nil
 		}
 		return verdictOnTarget(item.Object, p.dryRun(ctx, item.Object), lens)

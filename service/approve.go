@@ -32,7 +32,7 @@ func (s *Service) Reject(ctx context.Context, call Call, id string, body deletio
 			return nil, err
 		}
 		why := &deletion.Failure{Code: deletion.CodeRejected, Message: "An approver rejected it."}
-		return a.commit(ctx, refusedChange(why, items), deletion.StateAwaitingApproval)
+		return a.commit(ctx, deletion.RefusedChange(why, items), deletion.StateAwaitingApproval)
 	})
 }
 

@@ -12,8 +12,9 @@ import (
 
 // Auditor is the audit trail, opened for a caller who may read all of it.
 type Auditor struct {
-	store  *store.Store
-	caller deletion.Caller
+	service *Service
+	store   *store.Store
+	caller  deletion.Caller
 }
 
 // Auditor refuses everyone but auditors.
@@ -21,16 +22,24 @@ func (s *Service) Auditor(caller deletion.Caller) (Auditor, error) {
 	if !caller.IsAuditor() {
 		return Auditor{}, deletion.Errorf(deletion.CodeForbidden, "The audit trail is for the group %s.", deletion.GroupAuditors)
 	}
-	return Auditor{s.store, caller}, nil
+	return Auditor{s, s.store, caller}, nil
 }
 
 // Rows returns a page of the results that match, the newest deletion's first.
 func (a Auditor) Rows(ctx context.Context, filter deletion.Filter, page deletion.PageRequest) (deletion.Page[deletion.AuditRow], error) {
+	filter, err := a.service.rowFilter(ctx, filter)
+	if err != nil {
+		return deletion.Page[deletion.AuditRow]{}, err
+	}
 	return a.store.AuditRows(ctx, filter, page)
 }
 
 // Export logs an export of the rows that match now. They are read as it is written, within ctx.
 func (a Auditor) Export(ctx context.Context, filter deletion.Filter, format deletion.ExportFormat) (audit.Export, error) {
+	filter, err := a.service.rowFilter(ctx, filter)
+	if err != nil {
+		return audit.Export{}, err
+	}
 	head, err := a.store.Head(ctx)
 	if err != nil {
 		return audit.Export{}, err
@@ -95,14 +104,16 @@ func hidesPartOf(lens *deletion.Lens, c deletion.Change) bool {
 	warns := func(w deletion.Warning) bool {
 		return altered(w.Message) || slices.ContainsFunc(w.Objects, func(o deletion.ObjectRef) bool { return hidden(&o) })
 	}
+	fails := func(f *deletion.Failure) bool {
+		return f != nil && (altered(f.Message) || slices.ContainsFunc(f.Diff, func(d deletion.Difference) bool { return hidden(d.Object) || altered(d.Message) }))
+	}
 	return slices.ContainsFunc(c.Items, func(i deletion.Item) bool {
 		return hidden(&i.Object) || altered(i.Message) || slices.ContainsFunc(i.WaitsOn, func(w deletion.Wait) bool { return hidden(w.Object) })
 	}) ||
 		slices.ContainsFunc(c.Results, func(r deletion.Result) bool { return hidden(&r.Object) || altered(r.Status.Message) }) ||
 		slices.ContainsFunc(c.Blockers, func(b deletion.Blocker) bool { return hidden(&b.Object) || hidden(b.Cause) || altered(b.Message) }) ||
 		c.Plan != nil && slices.ContainsFunc(c.Plan.Warnings, warns) ||
-		c.Error != nil && altered(c.Error.Message) ||
-		c.Denial != nil && altered(c.Denial.Error.Message) ||
+		fails(c.Error) || c.Denial != nil && fails(&c.Denial.Error) ||
 		c.Restoration != nil && (slices.ContainsFunc(c.Restoration.Warnings, warns) ||
 			slices.ContainsFunc(c.Restoration.Items, func(r deletion.RestoreResult) bool { return hidden(&r.Object) || altered(r.Status.Message) }))
 }

@@ -25,13 +25,19 @@ type planning struct {
 	request deletion.Request
 	// saved is the plan that a person saw, when it is being checked against the cluster.
 	saved *deletion.Plan
+	// owed are the objects that still need their DELETE, once the saved plan has begun. Only they are planned again.
+	owed []deletion.Item
+	// selection is what the saved plan's request means.
+	selection deletion.Selection
 
-	targets []target
-	plan    deletion.Plan
-	sight   deletion.Sight
-	diff    []deletion.Difference
+	clusterUID types.UID
+	targets    []target
+	plan       deletion.Plan
+	sight      deletion.Sight
+	diff       []deletion.Difference
 	// objects are the plan's items as they were read.
-	objects         map[types.UID]*plan.Object
+	objects map[types.UID]*plan.Object
+	// namespaceLabels has the namespaces that the plan's view held.
 	namespaceLabels map[string]map[string]string
 	// suspects are the items that some webhook or admission policy could refuse.
 	suspects map[types.UID]bool
@@ -69,11 +75,19 @@ func (p *planning) planAndGuard(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if p.saved == nil {
+		if p.clusterUID, err = p.cluster.UID(ctx, p.request.Consistency); err != nil {
+			return err
+		}
+	}
 	if err := p.draw(ctx, input); err != nil {
 		return err
 	}
-	if input.Denied, err = p.probeDependents(ctx); err != nil {
-		return err
+	// Once a deletion has begun, the cluster gives its own refusals, when a write is sent.
+	if !p.begun() {
+		if input.Denied, err = p.probeDependents(ctx); err != nil {
+			return err
+		}
 	}
 	if len(input.Denied) > 0 {
 		if err := p.draw(ctx, input); err != nil {
@@ -88,7 +102,7 @@ func (p *planning) planAndGuard(ctx context.Context) error {
 		return err
 	}
 	if len(p.diff) > 0 {
-		return stale(p.diff)
+		return deletion.Stale(p.diff...)
 	}
 	if err := p.admitTargets(ctx); err != nil {
 		return err
@@ -96,10 +110,22 @@ func (p *planning) planAndGuard(ctx context.Context) error {
 	p.plan.ApprovalReasons, err = p.rules.Check(ctx, policy.Input{
 		Caller: p.caller, Request: p.request, Plan: p.plan,
 		Labels:          func(uid types.UID) map[string]string { return p.objects[uid].Labels },
-		NamespaceLabels: func(namespace string) map[string]string { return p.namespaceLabels[namespace] },
+		NamespaceLabels: func(namespace string) (map[string]string, error) { return p.labelsOf(ctx, namespace) },
 	})
 	p.plan.ApprovalRequired = len(p.plan.ApprovalReasons) > 0
 	return err
+}
+
+func (p *planning) labelsOf(ctx context.Context, namespace string) (map[string]string, error) {
+	if labels, known := p.namespaceLabels[namespace]; known {
+		return labels, nil
+	}
+	// That the view lacks it proves nothing: Cascade may have been refused the list.
+	found, err := p.cluster.Namespace(ctx, namespace)
+	if found == nil {
+		return nil, err
+	}
+	return found.Labels, nil
 }
 
 // draw makes the plan, and takes from the same view all that the guards will need.
@@ -119,9 +145,9 @@ func (p *planning) draw(ctx context.Context, input plan.Input) error {
 			p.suspects[item.Object.UID] = true
 		}
 		if p.saved != nil {
-			p.diff = plan.Diff(*p.saved, drawn, view)
+			p.diff, err = p.compare(&drawn, view)
 		}
-		return nil
+		return err
 	})
 	if err != nil {
 		return err
@@ -147,7 +173,6 @@ func (p *planning) note(view plan.View, drawn deletion.Plan, fresh []*plan.Objec
 			p.objects[ref.UID] = view.Find(plan.KeyOf(ref))
 		}
 		if _, seen := p.namespaceLabels[ref.Namespace]; !seen && p.rules != nil && ref.Namespace != "" {
-			p.namespaceLabels[ref.Namespace] = nil
 			key := plan.KeyOf(deletion.ObjectRef{APIVersion: "v1", Kind: "Namespace", Name: ref.Namespace})
 			if namespace := view.Find(key); namespace != nil {
 				p.namespaceLabels[ref.Namespace] = namespace.Labels
@@ -190,11 +215,4 @@ func (p *planning) applicable() error {
 		}
 	}
 	return nil
-}
-
-func stale(diff []deletion.Difference) *deletion.Error {
-	const maxDiff = 100
-	err := deletion.Errorf(deletion.CodePlanStale, "The cluster has changed since this plan was made, so preview it again. %s", diff[0].Message)
-	err.Diff = diff[:min(len(diff), maxDiff)]
-	return err
 }

@@ -30,6 +30,6 @@ func Preview(ctx context.Context, of *cluster.Cluster, request deletion.Request)
 	if err := p.run(ctx); err != nil {
 		return nil, err
 	}
-	origin := deletion.Origin{Cluster: of.Name(), Requester: caller, Request: p.request, CreatedAt: deletion.Now()}
+	origin := deletion.Origin{Cluster: of.Name(), ClusterUID: p.clusterUID, Requester: caller, Request: p.request, CreatedAt: deletion.Now()}
 	return newRecord("", origin, p, deletion.StatePlanned), nil
 }

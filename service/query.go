@@ -40,6 +40,10 @@ func (s *Service) Present(ctx context.Context, caller deletion.Caller, record *d
 func (s *Service) List(
 	ctx context.Context, caller deletion.Caller, filter deletion.Filter, request deletion.PageRequest,
 ) (deletion.Page[deletion.Deletion], error) {
+	filter, err := s.listFilter(ctx, caller, filter)
+	if err != nil {
+		return deletion.Page[deletion.Deletion]{}, err
+	}
 	page, err := s.store.List(ctx, filter, caller, request)
 	page.Items = deletion.Each(page.Items, func(record deletion.Deletion) deletion.Deletion {
 		return lensFor(caller, &record).Deletion(record)

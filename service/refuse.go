@@ -28,7 +28,7 @@ func (s *Service) refuseNew(ctx context.Context, id string, origin deletion.Orig
 	record := newRecord(id, origin, p, deletion.StateRefused)
 	record.Error = refusal.Failure()
 	// A caller that hangs up must not keep its refusal out of the record.
-	if err := s.store.Create(context.WithoutCancel(ctx), record, skipped(targets), nil); err != nil {
+	if err := s.store.Create(context.WithoutCancel(ctx), record, deletion.RefusedResults(targets), nil); err != nil {
 		return err
 	}
 	s.entered(ctx, record)
@@ -50,18 +50,6 @@ func (p *planning) unplannedTargets() []deletion.Item {
 
 func asTarget(object deletion.ObjectRef) deletion.Item {
 	return deletion.Item{Object: object, Fate: deletion.FateDelete, Reason: deletion.ReasonTarget}
-}
-
-func skipped(items []deletion.Item) []deletion.Result {
-	return deletion.SkippedResults(items, "The deletion was refused, so it was not touched.", deletion.Now())
-}
-
-// refusedChange ends a recorded or saved deletion that has touched nothing.
-func refusedChange(why *deletion.Failure, items []deletion.Item) deletion.Change {
-	return deletion.Change{
-		Type: deletion.ChangeState, At: deletion.Now(), State: deletion.StateRefused, Error: why,
-		Results: skipped(items), Snapshots: &deletion.Snapshots{State: deletion.SnapshotsNone},
-	}
 }
 
 // deny records that an action was refused, and returns the refusal. The deletion stays as it was.

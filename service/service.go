@@ -71,7 +71,7 @@ func New(config Config) *Service {
 	}
 	s.capturer, s.restorer = restore.NewCapturer(), newRestorer()
 	s.executor = &execute.Executor{
-		Store: s.store, Cluster: s.cluster, Prepare: s.prepare, Stale: s.outgrown,
+		Store: s.store, Cluster: s.cluster, Check: s.check, Capture: s.capture,
 		Accelerate: config.Accelerate, Metrics: s.metrics, Log: s.log,
 	}
 	s.metrics.Watch(metrics.Status{Clusters: s.Clusters, Unfinished: s.store.CountUnfinished})
@@ -80,7 +80,8 @@ func New(config Config) *Service {
 
 // Attempt moves one deletion on. It is what the store's workers run.
 func (s *Service) Attempt(ctx context.Context, lease *store.Lease) (again time.Duration, err error) {
-	return s.executor.Attempt(ctx, lease)
+	again, err = s.executor.Attempt(ctx, lease)
+	return again, s.unverified(ctx, lease.ID, err)
 }
 
 // Ready returns an error while deletions cannot be recorded.

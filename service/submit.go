@@ -59,7 +59,7 @@ func (s *Service) submit(ctx context.Context, origin deletion.Origin, key *store
 			err = policy.Unacknowledged(p.plan.Warnings, p.request.Acknowledge)
 		}
 	}
-	origin.Cluster, origin.Request = p.request.Cluster, p.request
+	origin.Cluster, origin.ClusterUID, origin.Request = p.request.Cluster, p.clusterUID, p.request
 	if err != nil {
 		return nil, s.refuseNew(ctx, id.String(), origin, p, err)
 	}

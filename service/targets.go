@@ -56,7 +56,7 @@ func (p *planning) resolve(ctx context.Context) (plan.Input, error) {
 		}
 	}
 	if p.saved != nil {
-		input.Targets, err = p.rebind(ctx, input.Targets)
+		input.Targets, err = p.rebind(ctx, input)
 	}
 	return input, err
 }
@@ -183,43 +183,4 @@ func where(namespace string) string {
 		return "across the cluster"
 	}
 	return "in the namespace " + namespace
-}
-
-// rebind returns the saved plan's targets as they are now: the named ones, which must not have been replaced, and the
-// very objects that its selectors matched.
-func (p *planning) rebind(ctx context.Context, named []*plan.Object) ([]*plan.Object, error) {
-	now := make(map[plan.Key]*plan.Object, len(named))
-	for _, object := range named {
-		now[object.Key()] = object
-	}
-	var matched []deletion.ObjectRef
-	var diff []deletion.Difference
-	for _, item := range p.saved.Items {
-		switch object := now[plan.KeyOf(item.Object)]; {
-		case item.Reason != deletion.ReasonTarget:
-		case object == nil:
-			matched = append(matched, item.Object)
-		case object.UID != item.Object.UID:
-			diff = append(diff, deletion.Difference{
-				Object: new(object.Ref()), Now: deletion.FateDelete,
-				Message: fmt.Sprintf("%s was replaced by another object of the same name.", object),
-			})
-		}
-	}
-	if len(diff) > 0 {
-		return nil, stale(diff)
-	}
-	sightings, err := p.cluster.Observe(ctx, matched)
-	if err != nil {
-		return nil, err
-	}
-	for i, seen := range sightings {
-		if seen.Err != nil {
-			return nil, deletion.Errorf(deletion.CodeClusterUnavailable, "The cluster does not answer for %s.", matched[i].Resource).Because(seen.Err)
-		}
-		if seen.Object != nil {
-			named = append(named, seen.Object)
-		}
-	}
-	return named, nil
 }

@@ -58,7 +58,13 @@ type auditScan struct {
 	// misses counts the queries in a row that did not fill their batch.
 	misses int
 	// headers are those of the last batch of results, which the next may continue.
-	headers map[int64]*deletion.Deletion
+	headers map[int64]*rowHeader
+}
+
+// rowHeader is what all rows of one record share.
+type rowHeader struct {
+	deletion.Deletion
+	restores ledger.Restores
 }
 
 func (a *auditScan) rows(ctx context.Context, from cursor) iter.Seq2[auditRow, error] {
@@ -100,6 +106,13 @@ type foundResult struct {
 	Result, Via     string
 }
 
+// loadedResult is a foundResult, decoded.
+type loadedResult struct {
+	foundResult
+	result deletion.Result
+	via    []types.UID
+}
+
 // read returns the next rows of the first few records, and where to go on.
 func (a *auditScan) read(q session, records []candidate, from cursor) (rows []auditRow, next cursor, err error) {
 	seqs := a.together(records)
@@ -114,24 +127,55 @@ func (a *auditScan) read(q session, records []candidate, from cursor) (rows []au
 	if err := a.loadHeaders(q, found); err != nil {
 		return nil, from, err
 	}
+	var loaded []loadedResult
 	for _, f := range found {
-		header := a.headers[f.Seq]
-		if header == nil {
+		if a.headers[f.Seq] == nil {
 			continue
 		}
-		result, err := decode[deletion.Result](f.Result)
+		l := loadedResult{foundResult: f}
+		if l.result, err = decode[deletion.Result](f.Result); err == nil && f.Via != "" {
+			l.via, err = decode[[]types.UID](f.Via)
+		}
 		if err != nil {
 			return nil, from, err
 		}
-		var via []types.UID
-		if f.Via != "" {
-			if via, err = decode[[]types.UID](f.Via); err != nil {
-				return nil, from, err
-			}
-		}
-		rows = append(rows, auditRow{cursor{f.Seq, f.Pos}, ledger.Row(header, result, via, f.Entry)})
+		loaded = append(loaded, l)
 	}
-	return rows, next, nil
+	causes, err := a.causesInNamespace(q, loaded)
+	for _, l := range loaded {
+		caused := len(causes) > 0 && slices.ContainsFunc(l.causes(), func(handle string) bool { return causes[handle] })
+		if header := a.headers[l.Seq]; ledger.MatchResult(a.filter, &l.result, caused) {
+			rows = append(rows, auditRow{cursor{l.Seq, l.Pos}, ledger.Row(&header.Deletion, header.restores, l.result, l.via, l.Entry)})
+		}
+	}
+	return rows, next, err
+}
+
+// causesInNamespace returns the handles of those causes of cluster-scoped objects that are in the filter's namespace.
+func (a *auditScan) causesInNamespace(q session, loaded []loadedResult) (map[string]bool, error) {
+	var handles []string
+	for _, l := range loaded {
+		if a.filter.Namespace != "" && ledger.FacetsOf(l.result.Object).Namespace == "" {
+			handles = append(handles, l.causes()...)
+		}
+	}
+	causes := map[string]bool{}
+	for some := range slices.Chunk(handles, chunkSize) {
+		var within []string
+		query := withFacets(q.Table("objects"), ledger.FilterFacets(deletion.Filter{Namespace: a.filter.Namespace}))
+		if err := query.Where(among(q, "handle", some)).Pluck("handle", &within).Error; err != nil {
+			return nil, err
+		}
+		for _, handle := range within {
+			causes[handle] = true
+		}
+	}
+	return causes, nil
+}
+
+func (l loadedResult) causes() (handles []string) {
+	prefix := (&record{seq: l.Seq}).handlePrefix()
+	return deletion.Each(l.via, func(uid types.UID) string { return prefix + ledger.ObjectKey(deletion.ObjectRef{UID: uid}) })
 }
 
 // together chooses the records for one query. The database must sort the results of several, so a large one goes alone.
@@ -150,7 +194,11 @@ func (a *auditScan) together(records []candidate) []int64 {
 
 func (a *auditScan) results(q session, seqs []int64, from cursor) (found []foundResult, err error) {
 	const entryOf = "(SELECT idx FROM entries e WHERE e.seq = r.seq AND e.step = "
-	query := withFacets(q.Table("results r"), ledger.FilterFacets(a.filter)).Limit(a.batch).Select("seq, pos, result, " +
+	facets, query := ledger.FilterFacets(a.filter), q.Table("results r")
+	if facets.Namespace != "" {
+		query, facets.Namespace = query.Where("namespace IN (?, '')", facets.Namespace), ""
+	}
+	query = withFacets(query, facets).Limit(a.batch).Select("seq, pos, result, " +
 		entryOf + "r.step) AS entry, (SELECT via FROM objects o WHERE o.seq = r.seq AND o.pos = r.pos) AS via")
 	if seqs[0] != from.Major {
 		from = cursor{Major: seqs[0]}
@@ -176,59 +224,4 @@ func (a *auditScan) results(q session, seqs []int64, from cursor) (found []found
 	}
 	err = query.Scan(&found).Error
 	return found, err
-}
-
-// loadHeaders reads the header behind each result, as it stood at the scan's size. One that does not match is nil.
-func (a *auditScan) loadHeaders(q session, found []foundResult) error {
-	headers := map[int64]*deletion.Deletion{}
-	var missing []int64
-	for _, f := range found {
-		if _, seen := headers[f.Seq]; !seen {
-			var known bool
-			if headers[f.Seq], known = a.headers[f.Seq]; !known {
-				missing = append(missing, f.Seq)
-			}
-		}
-	}
-	if a.headers = headers; len(missing) == 0 {
-		return nil
-	}
-	var rows []struct {
-		Row       deletionRow `gorm:"embedded"`
-		LastEntry int64
-	}
-	err := q.Table("deletions d").Where(among(q, "seq", missing)).
-		Select("d.*, (SELECT idx FROM entries e WHERE e.seq = d.seq AND e.step = d.steps) AS last_entry").Scan(&rows).Error
-	if err != nil {
-		return err
-	}
-	for _, row := range rows {
-		var r *record
-		if row.LastEntry < a.size {
-			r, err = a.store.record(row.Row)
-		} else {
-			r, err = headerAt(q, row.Row.Seq, a.size)
-		}
-		if err != nil {
-			return err
-		}
-		if ledger.MatchHeader(a.filter, &r.Deletion) {
-			// Rows need no more than this, and a request's targets can be large.
-			header := deletion.Deletion{ID: r.Deletion.ID, Origin: r.Deletion.Origin, Actions: r.Deletion.Actions}
-			header.Request.Targets = nil
-			headers[row.Row.Seq] = &header
-		}
-	}
-	return nil
-}
-
-// headerAt replays the header of a record that has changed since the log had this size.
-func headerAt(q session, seq, size int64) (*record, error) {
-	r := &record{seq: seq}
-	query := q.Table("entries").Where("seq = ? AND idx + 0 < ?", seq, size).Order("step")
-	return r, eachEntry(query, func(row entryRow) error {
-		entry, err := row.decode()
-		r.Deletion.Apply(entry.Change)
-		return err
-	})
 }

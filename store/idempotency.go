@@ -28,7 +28,8 @@ func (s *Store) Reserve(ctx context.Context, user, key, fingerprint string) (r *
 	r, fingerprint = &Reservation{id: digest(user, key), holder: rand.Text()}, digest(fingerprint)
 	var held struct{ Fingerprint, Holder, DeletionID string }
 	err = s.write(ctx, func(q session) error {
-		taken := q.Exec(`INSERT INTO idempotency_keys VALUES (?, ?, ?, '', ?) ON CONFLICT (id) DO UPDATE
+		taken := q.Exec(`INSERT INTO idempotency_keys (id, fingerprint, holder, deletion_id, expires_at)
+			VALUES (?, ?, ?, '', ?) ON CONFLICT (id) DO UPDATE
 			SET fingerprint = excluded.fingerprint, holder = excluded.holder, expires_at = excluded.expires_at
 			WHERE idempotency_keys.deletion_id = '' AND idempotency_keys.expires_at <= ?`,
 			r.id, fingerprint, r.holder, q.after(s.timing.lease), q.after(0))
@@ -101,7 +102,7 @@ func (r *Reservation) bind(tx session, id string) error {
 func (s *Store) Draw(ctx context.Context, caller string, second int64, want, limit int) (granted int, err error) {
 	var drawn int
 	err = s.write(ctx, func(q session) error {
-		return q.Raw(`INSERT INTO rate_windows VALUES (?, ?, ?) ON CONFLICT (second, caller) DO UPDATE
+		return q.Raw(`INSERT INTO rate_windows (second, caller, drawn) VALUES (?, ?, ?) ON CONFLICT (second, caller) DO UPDATE
 			SET drawn = rate_windows.drawn + excluded.drawn RETURNING drawn`, second, digest(caller), want).Scan(&drawn).Error
 	})
 	if err != nil {

@@ -11,7 +11,7 @@ import (
 	"github.com/cascade/cascade/service/deletion"
 )
 
-// ErrLeaseLost says that another attempt may have the deletion by now, or that it is done. Nothing was written.
+// ErrLeaseLost says that another attempt may have the deletion by now, or that it is no longer watched. Nothing was written.
 var ErrLeaseLost = errors.New("the lease on the deletion was lost")
 
 // Lease is the sole right, for now, to drive one deletion.
@@ -24,10 +24,12 @@ type Lease struct {
 	store    *Store
 	fence    int64
 	failures int64
+	// verified is the record's row as Load found it, or as this lease last wrote it.
+	verified deletionRow
 
 	mu      sync.Mutex
 	expires time.Time // By the local clock. Zero once the lease is known to be lost.
-	done    bool      // The work row went with the deletion's end.
+	done    bool      // The work row went with the deletion's last result.
 }
 
 // Valid reports whether the lease certainly still holds. A process that was paused learns here that it must send nothing.
@@ -60,15 +62,31 @@ func (l *Lease) isDone() bool {
 	return l.done
 }
 
+// Load is Store.Verified for the lease's holder.
+func (l *Lease) Load(ctx context.Context) (*Verified, error) {
+	verified, row, err := l.store.verified(ctx, l.ID)
+	if err == nil {
+		l.verified = row
+	}
+	return verified, err
+}
+
 // Update is Store.Update for the lease's holder. It also saves Begun and Tracked, even when there are no changes.
 func (l *Lease) Update(ctx context.Context, fn Decide) (*deletion.Deletion, error) {
 	return l.update(ctx, func(_ session, r *record) ([]deletion.Change, error) { return decide(r, fn) })
 }
 
 func (l *Lease) update(ctx context.Context, fn func(session, *record) ([]deletion.Change, error)) (*deletion.Deletion, error) {
+	var written *record
 	d, err := l.store.update(ctx, l.ID, nil, func(tx session, r *record) ([]deletion.Change, error) {
-		if !r.Deletion.State.Active() {
+		if written = r; !r.Deletion.Watched() {
 			return nil, passed{ErrLeaseLost}
+		}
+		// Someone else has written the row: rightly, as a cancel does, or not. The holder is about to act on it.
+		if r.stored != l.verified {
+			if _, err := l.store.verifyLogged(tx, r); err != nil {
+				return nil, err
+			}
 		}
 		changes, err := fn(tx, r)
 		if err != nil {
@@ -87,7 +105,10 @@ func (l *Lease) update(ctx context.Context, fn func(session, *record) ([]deletio
 		}
 		return changes, fenced.Error
 	})
-	if done := err == nil && d.Done; done || errors.Is(err, ErrLeaseLost) {
+	if err == nil {
+		l.verified = written.stored
+	}
+	if done := err == nil && !d.Watched(); done || errors.Is(err, ErrLeaseLost) {
 		l.end(done)
 	}
 	return d, err

@@ -35,13 +35,13 @@ func (s *Store) List(
 			found, err = listSaved(q, f, reader, from, limit+1)
 			return err
 		case reader.IsAuditor():
-			found, err = s.listLogged(q, f, "", from.Major, limit+1)
+			found, err = s.listLogged(q, f, reader, "", from.Major, limit+1)
 			return err
 		}
-		if found, err = s.listLogged(q, f, ledger.UserTerm(reader.User), from.Major, limit+1); err != nil || !reader.IsApprover() {
+		if found, err = s.listLogged(q, f, reader, ledger.UserTerm(reader.User), from.Major, limit+1); err != nil || !reader.IsApprover() {
 			return err
 		}
-		approvals, err := s.listLogged(q, f, ledger.TermNeedsApproval, from.Major, limit+1)
+		approvals, err := s.listLogged(q, f, reader, ledger.TermNeedsApproval, from.Major, limit+1)
 		found = append(found, approvals...)
 		slices.SortFunc(found, func(a, b listed) int { return b.at.compare(a.at) })
 		found = slices.CompactFunc(found, func(a, b listed) bool { return a.at == b.at })
@@ -73,6 +73,14 @@ func withFacets(query *gorm.DB, f ledger.Facets) *gorm.DB {
 	return query
 }
 
+func matchingObjects(q session, f deletion.Filter) *gorm.DB {
+	query := withFacets(q.Table("objects o"), ledger.FilterFacets(f))
+	if f.Group != "" {
+		query = query.Where("group_kind = ?", schema.GroupKind{Group: f.Group, Kind: f.Kind}.String())
+	}
+	return query
+}
+
 // records loads the records that a search finds.
 func (s *Store) records(q session, found *gorm.DB) ([]*record, error) {
 	var seqs []int64
@@ -89,7 +97,7 @@ func (s *Store) records(q session, found *gorm.DB) ([]*record, error) {
 }
 
 // listLogged lists the records that match, and that have the reader's term if there is one.
-func (s *Store) listLogged(q session, f deletion.Filter, readers ledger.Term, from int64, limit int) ([]listed, error) {
+func (s *Store) listLogged(q session, f deletion.Filter, reader deletion.Caller, readers ledger.Term, from int64, limit int) ([]listed, error) {
 	terms, facets := ledger.FilterTerms(f), ledger.FilterFacets(f)
 	own := readers != "" && readers != ledger.TermNeedsApproval
 	switch {
@@ -104,15 +112,16 @@ func (s *Store) listLogged(q session, f deletion.Filter, readers ledger.Term, fr
 	var page []listed
 	for len(page) < limit {
 		query := search(q, terms).Where("t.seq BETWEEN ? AND ?", firstSeq(f.Since), from).Limit(limit)
-		if len(facets.Terms()) > 1 { // Terms alone could come from different objects.
-			query = query.Where("(?) IS NOT NULL", withFacets(q.Table("objects o").Select("1").Where("o.seq = t.seq"), facets).Limit(1))
+		if len(facets.Terms()) > 1 || f.Group != "" { // Terms alone could come from different objects.
+			query = query.Where("(?) IS NOT NULL", matchingObjects(q, f).Select("1").Where("o.seq = t.seq").Limit(1))
 		}
 		records, err := s.records(q, query)
 		if err != nil {
 			return nil, err
 		}
 		for _, r := range records {
-			if own {
+			// An approver sees all of what others put before them, but no more than anyone of their own.
+			if !reader.IsAuditor() && r.Deletion.Requester.User == reader.User {
 				if visible, err := matchesInSight(q, r, f); err != nil {
 					return nil, err
 				} else if !visible {
@@ -140,8 +149,7 @@ func matchesInSight(q session, r *record, f deletion.Filter) (bool, error) {
 		return true, nil
 	}
 	var scopes []objectRow
-	query := q.Table("objects").Distinct("group_kind", "namespace").Where("seq = ?", r.seq)
-	if err := withFacets(query, ledger.FilterFacets(f)).Find(&scopes).Error; err != nil {
+	if err := matchingObjects(q, f).Distinct("group_kind", "namespace").Where("seq = ?", r.seq).Find(&scopes).Error; err != nil {
 		return false, err
 	}
 	lens := r.Deletion.Sight.Lens()
@@ -206,7 +214,7 @@ func listSaved(q session, f deletion.Filter, reader deletion.Caller, from cursor
 func savedObjectMatches(q session, r *record, f deletion.Filter, reader deletion.Caller) (bool, error) {
 	facets, sight := ledger.FilterFacets(f), r.Deletion.Sight
 	sight.All = sight.All || reader.IsAuditor()
-	if n := len(facets.Terms()); n == 0 || n == 1 && sight.All {
+	if n := len(facets.Terms()); n == 0 || n == 1 && sight.All && f.Group == "" {
 		return true, nil
 	}
 	items, err := savedItems(q, r.Deletion.ID, r.Objects)
@@ -215,6 +223,6 @@ func savedObjectMatches(q session, r *record, f deletion.Filter, reader deletion
 	}
 	lens := sight.Lens()
 	return slices.ContainsFunc(items, func(item deletion.Item) bool {
-		return facets.Match(item.Object) && givesNothingAway(lens, f, item.Object)
+		return ledger.MatchObject(f, item.Object) && givesNothingAway(lens, f, item.Object)
 	}), err
 }

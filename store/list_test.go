@@ -19,6 +19,7 @@ func TestList(t *testing.T) {
 				func(d *deletion.Deletion) { d.Request.Labels = map[string]string{"ticket": "1", "team": ""} },           // a
 				func(d *deletion.Deletion) { d.Requester.User, d.Cluster, d.Plan.ApprovalRequired = "bo", "east", true }, // b
 				func(d *deletion.Deletion) { // c: alice named web, and may list nothing.
+					d.Plan.ApprovalRequired = true
 					d.Sight = deletion.Sight{Hides: true, Named: []deletion.ObjectRef{d.Plan.Items[0].Object}}
 					d.Plan.Items[2].Object = deletion.ObjectRef{APIVersion: "v1", Kind: "Namespace", Name: "prod", UID: "n"}
 				},
@@ -41,7 +42,7 @@ func TestList(t *testing.T) {
 			"an auditor sees all":           {st.Auditor, deletion.Filter{}, "dcba", "dcba"},
 			"a caller sees their own":       {alice, deletion.Filter{}, "ca", "ca"},
 			"and no one else's":             {alice, deletion.Filter{User: "bo"}, "", ""},
-			"an approver sees approvals":    {approver, deletion.Filter{}, "db", "d"},
+			"an approver sees approvals":    {approver, deletion.Filter{}, "dcb", "d"},
 			"nobody sees nothing":           {deletion.Caller{}, deletion.Filter{}, "", ""},
 			"user":                          {st.Auditor, deletion.Filter{User: "bo"}, "b", "b"},
 			"approver":                      {st.Auditor, deletion.Filter{Approver: "approver-of-c"}, "c", ""},
@@ -51,6 +52,7 @@ func TestList(t *testing.T) {
 			"a Namespace is in itself":      {st.Auditor, deletion.Filter{Namespace: "prod"}, "dc", "dc"},
 			"one object must match":         {st.Auditor, deletion.Filter{Namespace: "prod", Kind: "POD"}, "d", "d"},
 			"a hidden name":                 {alice, deletion.Filter{Name: "web-1"}, "a", "a"},
+			"hidden from an approver too":   {deletion.Caller{User: "alice", Groups: approver.Groups}, deletion.Filter{Name: "web-1"}, "ba", "a"},
 			"a hidden Namespace":            {alice, deletion.Filter{Namespace: "prod"}, "", ""},
 			"a name that the caller gave":   {alice, deletion.Filter{Name: "web"}, "ca", "ca"},
 			"a hidden object's kind":        {alice, deletion.Filter{Kind: "Pod", Namespace: "shop"}, "ca", "ca"},

@@ -113,7 +113,7 @@ func (s *Store) announceCheckpoint(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			due := tx.Exec(`INSERT INTO announcements VALUES (?, ?, ?) ON CONFLICT (endpoint) DO UPDATE
+			due := tx.Exec(`INSERT INTO announcements (endpoint, size, at) VALUES (?, ?, ?) ON CONFLICT (endpoint) DO UPDATE
 				SET size = excluded.size, at = excluded.at WHERE announcements.size < excluded.size AND announcements.at <= ?`,
 				subscriber.Name, head.Size, tx.after(0), tx.after(-subscriber.CheckpointEvery))
 			if due.Error != nil || due.RowsAffected == 0 {

@@ -87,25 +87,25 @@ func (s *Store) enqueue(tx session, queue string, priority int, ids ...string) e
 	}))
 }
 
-// schedule keeps a record's work row in step with its state.
-func (s *Store) schedule(tx session, id string, was, now deletion.State, hasAction bool) error {
+// schedule gives a record a work row for as long as it is watched.
+func (s *Store) schedule(tx session, id string, wasWatched, watched, hasAction bool) error {
 	switch {
-	case now.Active() && !was.Active():
+	case watched && !wasWatched:
 		err := tx.Exec("INSERT INTO work (id, phase, due_at) VALUES (?, 'queued', ?)", id, tx.after(s.timing.lostJob)).Error
 		if err != nil {
 			return err
 		}
 		return s.enqueue(tx, queueRun, prompted, id)
-	case was.Active() && !now.Active():
+	case wasWatched && !watched:
 		return tx.Exec("DELETE FROM work WHERE id = ?", id).Error
-	case now.Active() && hasAction:
+	case watched && hasAction:
 		_, err := s.wake(tx, id, queueRun)
 		return err
 	}
 	return nil
 }
 
-// Wake asks for another attempt soon, and reports whether the deletion is still Running or Blocked.
+// Wake asks for another attempt soon, and reports whether the deletion is still watched.
 func (s *Store) Wake(ctx context.Context, id string) (active bool, err error) {
 	if !wellFormed(id) {
 		return false, nil

@@ -140,6 +140,8 @@ const seqsPerMicrosecond = 1000
 type record struct {
 	ledger.Record
 	seq, late, early int64
+	// stored is its row as it was last read or written.
+	stored deletionRow
 }
 
 // rows are those that one change adds.
@@ -242,7 +244,7 @@ func (s *Store) record(row deletionRow) (*record, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &record{ledger.Record{Deletion: header(row.ID, o, st), Steps: row.Steps, Objects: row.Objects}, row.Seq, row.Late, row.Early}, nil
+	return &record{ledger.Record{Deletion: header(row.ID, o, st), Steps: row.Steps, Objects: row.Objects}, row.Seq, row.Late, row.Early, row}, nil
 }
 
 func (s *Store) decodeOrigin(text string) (origin, error) {

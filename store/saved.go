@@ -2,8 +2,12 @@ package store
 
 import (
 	"context"
+	"crypto/sha256"
+	"crypto/subtle"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"hash/fnv"
 	"slices"
 	"strings"
@@ -25,6 +29,8 @@ type savedRow struct {
 	Size                      int64
 	Header, Terms             string
 	Items                     []byte
+	Signature                 string
+	Bytes                     int64
 }
 
 type savedHeader struct {
@@ -52,23 +58,90 @@ func (s *Store) SavePlan(ctx context.Context, d *deletion.Deletion, key *Reserva
 	if err != nil {
 		return err
 	}
+	if row.Signature, err = s.signSaved(row, rest); err != nil {
+		return err
+	}
 	save := func(q session) error {
-		err := q.Exec("INSERT INTO saved_plans VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-			row.ID, row.CreatedAt, row.Tie, row.ExpiresAt, row.Requester, row.Size, row.Header, row.Terms, row.Items).Error
+		err := q.Exec(`INSERT INTO saved_plans (id, created_at, tie, expires_at, requester, size, header, terms, items, signature, bytes)
+			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+			row.ID, row.CreatedAt, row.Tie, row.ExpiresAt, row.Requester, row.Size, row.Header, row.Terms, row.Items, row.Signature, row.Bytes).Error
 		if err != nil {
 			return err
 		}
 		for i, items := range rest {
-			if err := q.Exec("INSERT INTO saved_chunks VALUES (?, ?, ?)", d.ID, i+1, items).Error; err != nil {
+			if err := q.Exec("INSERT INTO saved_chunks (id, chunk, items) VALUES (?, ?, ?)", d.ID, i+1, items).Error; err != nil {
 				return err
 			}
 		}
 		return key.bind(q, d.ID)
 	}
 	if len(rest) == 0 && key == nil {
-		return s.write(ctx, save)
+		err = s.write(ctx, save)
+	} else {
+		err = s.transact(ctx, save)
 	}
-	return s.transact(ctx, save)
+	if err == nil {
+		s.keepToBudget(ctx, row)
+	}
+	return err
+}
+
+// signSaved signs all that executing a saved plan reads: its requester and cluster are in the header.
+func (s *Store) signSaved(row savedRow, rest [][]byte) (string, error) {
+	hash := sha256.New()
+	for _, part := range slices.Concat([][]byte{fmt.Appendf(nil, "%s %d", row.ID, row.Size), []byte(row.Header), row.Items}, rest) {
+		hash.Write(binary.BigEndian.AppendUint64(nil, uint64(len(part))))
+		hash.Write(part)
+	}
+	signature, err := s.signer.SignSavedPlan(hash.Sum(nil))
+	if err != nil {
+		return "", internal(err)
+	}
+	return signature, nil
+}
+
+// verifySaved reads a whole saved plan, provided that this server's key signed it.
+func (s *Store) verifySaved(q session, id string) (*Verified, error) {
+	var row savedRow
+	var rest [][]byte
+	if err := q.Table("saved_plans").Select("id, size, header, items, signature").Where("id = ?", id).Take(&row).Error; err != nil {
+		return nil, err
+	}
+	if err := q.Table("saved_chunks").Where("id = ?", id).Order("chunk").Pluck("items", &rest).Error; err != nil {
+		return nil, err
+	}
+	if want, err := s.signSaved(row, rest); err != nil {
+		return nil, err
+	} else if subtle.ConstantTimeCompare([]byte(want), []byte(row.Signature)) != 1 {
+		return nil, deletion.Errorf(deletion.CodePlanStale, "This saved plan is not signed by the server's key: it was edited in "+
+			"the database, or saved before an upgrade or a key rotation. Preview it again.").Because(ErrUnverified)
+	}
+	r, err := row.record()
+	if err != nil {
+		return nil, err
+	}
+	if time.Now().After(savedUntil(&r.Deletion)) { // The column expires_at is not signed.
+		return nil, notFound()
+	}
+	verified := &Verified{Header: &r.Deletion}
+	if row.Size == 0 {
+		return verified, nil
+	}
+	for _, chunk := range slices.Insert(rest, 0, row.Items) {
+		items, err := decodeSavedChunk(chunk)
+		if err != nil {
+			return nil, err
+		}
+		verified.Items = append(verified.Items, items...)
+	}
+	return verified, nil
+}
+
+func savedUntil(d *deletion.Deletion) time.Time {
+	if d.Plan.ExpiresAt != nil {
+		return *d.Plan.ExpiresAt
+	}
+	return d.CreatedAt.Add(savedPlanLife)
 }
 
 func newSavedRow(d *deletion.Deletion) (row savedRow, rest [][]byte, err error) {
@@ -80,17 +153,17 @@ func newSavedRow(d *deletion.Deletion) (row savedRow, rest [][]byte, err error) 
 		}
 		chunks = append(chunks, s2.Encode(nil, data))
 	}
-	expires := d.CreatedAt.Add(savedPlanLife)
-	if d.Plan.ExpiresAt != nil {
-		expires = *d.Plan.ExpiresAt
-	}
 	tie := fnv.New64a()
 	tie.Write([]byte(d.ID))
 	var enc encoder
 	row = savedRow{
-		ID: d.ID, CreatedAt: nanos(d.CreatedAt), Tie: int64(tie.Sum64() >> 1), ExpiresAt: nanos(expires),
+		ID: d.ID, CreatedAt: nanos(d.CreatedAt), Tie: int64(tie.Sum64() >> 1), ExpiresAt: nanos(savedUntil(d)),
 		Requester: string(ledger.UserTerm(d.Requester.User)), Size: int64(len(d.Plan.Items)),
 		Header: enc.text(savedHeader{originOf(d), statusOf(d)}), Terms: savedTerms(d), Items: []byte{},
+	}
+	row.Bytes = int64(len(row.Header) + len(row.Terms))
+	for _, chunk := range chunks {
+		row.Bytes += int64(len(chunk))
 	}
 	if len(chunks) > 0 {
 		row.Items, rest = chunks[0], chunks[1:]
@@ -142,7 +215,11 @@ func savedChunk(q session, id string, n int64) ([]deletion.Item, error) {
 	if len(found) == 0 {
 		return nil, passed{errMoved}
 	}
-	data, err := s2.Decode(nil, found[0].Items)
+	return decodeSavedChunk(found[0].Items)
+}
+
+func decodeSavedChunk(chunk []byte) ([]deletion.Item, error) {
+	data, err := s2.Decode(nil, chunk)
 	if err != nil {
 		return nil, internal(err)
 	}

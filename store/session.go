@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"slices"
@@ -42,6 +43,20 @@ func (db *database) transact(ctx context.Context, fn func(session) error) error 
 	return db.write(ctx, func(q session) error {
 		return q.Transaction(func(tx *gorm.DB) error { return fn(session{tx, q.onPostgres}) })
 	})
+}
+
+// snapshot runs reads that all see the database at one moment.
+func (db *database) snapshot(ctx context.Context, fn func(session) error) error {
+	return db.read(ctx, func(q session) error {
+		return q.Transaction(func(tx *gorm.DB) error { return fn(session{tx, q.onPostgres}) }, db.oneSnapshot())
+	})
+}
+
+func (db *database) oneSnapshot() *sql.TxOptions {
+	if db.postgres == nil {
+		return &sql.TxOptions{} // Every transaction on SQLite is one.
+	}
+	return &sql.TxOptions{Isolation: sql.LevelRepeatableRead}
 }
 
 func (db *database) call(ctx context.Context, pool *gorm.DB, fn func(session) error) error {

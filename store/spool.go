@@ -51,7 +51,7 @@ func (s *Spool[T]) Put(id string, createdAt time.Time, value T) error {
 	if enc.err != nil {
 		return enc.err
 	}
-	return s.tx.Exec("INSERT OR REPLACE INTO spool VALUES (?, ?, ?)", id, createdAt.UnixMicro(), text).Error
+	return s.tx.Exec("INSERT OR REPLACE INTO spool (id, at, value) VALUES (?, ?, ?)", id, createdAt.UnixMicro(), text).Error
 }
 
 // Get returns a record's value, if it has one.

@@ -29,6 +29,8 @@ type Config struct {
 	Log *slog.Logger
 	// Subscribers are the webhook endpoints to queue notices for.
 	Subscribers []Subscriber
+	// SavedPlanBytes is each caller's budget of saved plans. It defaults to DefaultSavedPlanBytes.
+	SavedPlanBytes int64
 }
 
 // Store is safe for concurrent use, and any number of them may share one Postgres database.
@@ -40,6 +42,7 @@ type Store struct {
 	subscribers []Subscriber
 	jobs        *jobClient // Only inserts; Work makes the one that runs jobs.
 	origins     *lru.Cache
+	budget      savedBudget
 	signals     signals
 	timing      timing
 
@@ -59,6 +62,7 @@ func Open(ctx context.Context, cfg Config) (*Store, error) {
 	s := &Store{
 		database: db, signer: cfg.Signer, log: cmp.Or(cfg.Log, slog.Default()), subscribers: cfg.Subscribers,
 		origins: lru.New(cachedOrigins), timing: defaultTiming,
+		budget: savedBudget{limit: cmp.Or(cfg.SavedPlanBytes, DefaultSavedPlanBytes), saved: lru.New(trackedCallers)},
 	}
 	if err := s.prepare(ctx); err != nil {
 		return nil, errors.Join(err, db.close())

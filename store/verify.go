@@ -3,7 +3,6 @@ package store
 import (
 	"bytes"
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"math/bits"
@@ -22,16 +21,12 @@ func inspect(ctx context.Context, url, dataDir string, fn func(session) error) (
 		return err
 	}
 	defer func() { err = errors.Join(err, db.close()) }()
-	var snapshot sql.TxOptions // Every transaction on SQLite is one.
-	if db.postgres != nil {
-		snapshot.Isolation = sql.LevelRepeatableRead
-	}
 	return db.reader.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
 		if err := tx.Exec("SELECT 1 FROM head").Error; err != nil {
 			return fmt.Errorf("cannot read an audit log in this database: %w", err)
 		}
 		return fn(session{tx, db.postgres != nil})
-	}, &snapshot)
+	}, db.oneSnapshot())
 }
 
 // ReadKeys is Keys for a database that has not been opened, and that must already hold a log.

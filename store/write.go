@@ -108,14 +108,15 @@ func (s *Store) update(
 }
 
 func (s *Store) commitSaved(tx session, r *record, changes []deletion.Change, key *Reservation) error {
-	d := r.Deletion
 	if !slices.ContainsFunc(changes, func(c deletion.Change) bool { return c.State != "" && c.State != deletion.StatePlanned }) {
-		return s.commitLoose(tx, d.ID, changes, key)
+		return s.commitLoose(tx, r.Deletion.ID, changes, key)
 	}
-	items, err := savedItems(tx, d.ID, r.Objects)
+	// Whatever enters the log is vouched for from then on.
+	saved, err := s.verifySaved(tx, r.Deletion.ID)
 	if err != nil {
 		return err
 	}
+	d, items := *saved.Header, saved.Items
 	if err := tx.Exec("DELETE FROM saved_plans WHERE id = ?", d.ID).Error; err != nil {
 		return err
 	}
@@ -158,7 +159,7 @@ type writer struct {
 // commit writes changes to a locked or new record. Before are the terms that its header had.
 func (s *Store) commit(tx session, r *record, changes []deletion.Change, key *Reservation, before ...ledger.Term) error {
 	w := writer{tx: tx, record: r, isNew: r.Steps == 0, places: ledger.Places{}, terms: map[ledger.Term]bool{}}
-	id, was := r.Deletion.ID, r.Deletion.State
+	id, wasWatched := r.Deletion.ID, r.Deletion.Watched()
 	if w.isNew {
 		if err := w.takeSeq(); err != nil {
 			return err
@@ -177,7 +178,7 @@ func (s *Store) commit(tx session, r *record, changes []deletion.Change, key *Re
 	if err := w.saveHeader(before); err != nil {
 		return err
 	}
-	if err := s.schedule(tx, id, was, r.Deletion.State, w.hasAction); err != nil {
+	if err := s.schedule(tx, id, wasWatched, r.Deletion.Watched(), w.hasAction); err != nil {
 		return err
 	}
 	if err := s.enqueueNotices(tx, w.notices); err != nil {
@@ -214,7 +215,8 @@ func (w *writer) takeSeq() error {
 	r := w.record
 	first := nanos(r.Deletion.CreatedAt.Truncate(time.Microsecond))
 	for r.seq = max(first, 1); r.seq < first+seqsPerMicrosecond; r.seq++ {
-		taken := w.tx.Exec("INSERT INTO deletions VALUES (?, ?, 0, 0, 0, 0, 0, 0, '', '') ON CONFLICT (seq) DO NOTHING", r.seq, r.Deletion.ID)
+		taken := w.tx.Exec(`INSERT INTO deletions (seq, id, steps, objects, late, early, lapses_at, finished_at, status, origin)
+			VALUES (?, ?, 0, 0, 0, 0, 0, 0, '', '') ON CONFLICT (seq) DO NOTHING`, r.seq, r.Deletion.ID)
 		if taken.Error != nil || taken.RowsAffected == 1 {
 			return taken.Error
 		}
@@ -350,6 +352,9 @@ func (w *writer) saveHeader(before []ledger.Term) error {
 	if err != nil {
 		return err
 	}
+	origin := cmp.Or(row.Origin, r.stored.Origin)
+	r.stored = row
+	r.stored.Origin = origin
 	return w.tx.Exec(`UPDATE deletions SET steps = ?, objects = ?, late = ?, early = ?, lapses_at = ?, finished_at = ?, status = ?,
 		origin = coalesce(nullif(?, ''), origin) WHERE seq = ?`,
 		row.Steps, row.Objects, row.Late, row.Early, row.LapsesAt, row.FinishedAt, row.Status, row.Origin, row.Seq).Error

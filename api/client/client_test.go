@@ -110,11 +110,13 @@ func paging(t *testing.T, w world) {
 	}
 	equal(t, "deletions that match every filter", len(must(client.Collect(w.client.List(ctx, all)))(t)), 1)
 	for _, miss := range []deletion.Filter{
-		{State: deletion.StateFailed}, {User: "other"}, {Approver: "other"}, {Cluster: "other"}, {Namespace: "other"}, {Kind: "Pod"}, {Name: "other"},
+		{State: deletion.StateFailed}, {User: "other"}, {Approver: "other"}, {Namespace: "other"}, {Kind: "Pod"}, {Name: "other"},
 		{Labels: map[string]string{"ticket": "a"}}, {Since: all.Until}, {Until: all.Since},
 	} {
 		equal(t, fmt.Sprintf("deletions that match %+v", miss), len(must(client.Collect(w.client.List(ctx, miss)))(t)), 0)
 	}
+	_, err := client.Collect(w.client.List(ctx, deletion.Filter{Cluster: "other"}))
+	equal(t, "an unknown cluster", deletion.CodeOf(err), deletion.CodeInvalidRequest)
 }
 
 func typedErrors(t *testing.T, w world) {

@@ -61,6 +61,9 @@ func queryOf(values map[string]string) url.Values {
 }
 
 func filterQuery(f deletion.Filter) url.Values {
+	if f.Group != "" {
+		f.Kind += "." + f.Group
+	}
 	query := queryOf(map[string]string{
 		"state": string(f.State), "user": f.User, "approver": f.Approver, "cluster": f.Cluster,
 		"namespace": f.Namespace, "kind": f.Kind, "name": f.Name, "uid": f.UID, "outcome": string(f.Outcome),

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -118,65 +117,4 @@ func newClustersCommand() *cobra.Command {
 
 func bindLimit(cmd *cobra.Command, limit *uint) {
 	cmd.Flags().UintVar(limit, "limit", deletion.DefaultPageSize, "how many to show at most; 0 for all")
-}
-
-// filterFlags narrow a list of deletions or of audit rows.
-type filterFlags struct {
-	filter       deletion.Filter
-	labels       []string
-	since, until string
-}
-
-func (f *filterFlags) bind(cmd *cobra.Command, c *connection) {
-	flags := cmd.Flags()
-	flags.StringVar((*string)(&f.filter.State), "state", "", "the deletion's state; saved plans appear only with Planned")
-	flags.StringVar(&f.filter.User, "user", "", "who asked")
-	flags.StringVar(&f.filter.Approver, "approver", "", "who approved")
-	flags.StringVar(&f.filter.Cluster, "cluster", "", "the cluster's name")
-	flags.StringVarP(&f.filter.Namespace, "namespace", "n", "", "an object's namespace (default: any)")
-	flags.BoolP("all-namespaces", "A", true, "")
-	_ = flags.MarkHidden("all-namespaces") // It is the default, and is taken because fingers type it.
-	flags.StringVar(&f.filter.Kind, "kind", "", "an object's kind, in full, such as Deployment")
-	flags.StringVar(&f.filter.Name, "name", "", "an object's name")
-	flags.StringArrayVarP(&f.labels, "label", "l", nil, "a label of the request, as key=value; may be repeated")
-	flags.StringVar(&f.since, "since", "", "from this on: an age such as 36h or 7d, a date (UTC) or an RFC 3339 time")
-	flags.StringVar(&f.until, "until", "", "before this, in the same forms")
-	completeFlag(cmd, "state", oneOf(deletion.States))
-	completeFlag(cmd, "cluster", c.completeClusters)
-}
-
-// bindRows adds the filters that only audit rows have.
-func (f *filterFlags) bindRows(cmd *cobra.Command, c *connection) {
-	f.bind(cmd, c)
-	cmd.Flags().StringVar(&f.filter.UID, "uid", "", "an object's UID")
-	cmd.Flags().StringVar((*string)(&f.filter.Outcome), "outcome", "", "what happened to it, such as Deleted")
-	completeFlag(cmd, "outcome", oneOf(deletion.Outcomes))
-}
-
-func (f *filterFlags) read() (filter deletion.Filter, err error) {
-	filter = f.filter
-	if filter.Since, err = parseTime("--since", f.since); err != nil {
-		return filter, err
-	}
-	if filter.Until, err = parseTime("--until", f.until); err != nil {
-		return filter, err
-	}
-	filter.Labels, err = parseLabels(f.labels)
-	return filter, err
-}
-
-func parseTime(flag, text string) (time.Time, error) {
-	if text == "" {
-		return time.Time{}, nil
-	}
-	for _, layout := range []string{time.RFC3339, time.DateOnly} {
-		if at, err := time.Parse(layout, text); err == nil {
-			return at, nil
-		}
-	}
-	age, err := deletion.Target{OlderThan: text}.MinAge()
-	if err != nil {
-		return time.Time{}, fmt.Errorf("%s: %q is not an age such as 7d, a date such as 2026-01-31 or an RFC 3339 time", flag, text)
-	}
-	return time.Now().Add(-age), nil
 }

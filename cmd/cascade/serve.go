@@ -129,7 +129,7 @@ func (s *settings) openStore(ctx context.Context, subscribers []store.Subscriber
 	if err != nil {
 		return nil, nil, err
 	}
-	config := store.Config{URL: s.database, Log: log, Subscribers: subscribers}
+	config := store.Config{URL: s.database, Log: log, Subscribers: subscribers, SavedPlanBytes: s.maxSavedPlans}
 	if config.Signer, err = ledger.NewSigner(secrets.Ledger); err != nil {
 		return nil, nil, err
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/cascade/cascade/api"
 	"github.com/cascade/cascade/service/deletion"
+	"github.com/cascade/cascade/store"
 )
 
 // settings are the flags of cascade serve.
@@ -25,7 +26,7 @@ type settings struct {
 	trustedProxies          []string
 	impersonate, accelerate bool
 	limits                  deletion.Limits
-	maxBody                 int64
+	maxBody, maxSavedPlans  int64
 	rateLimit               int
 	logFormat, logLevel     string
 }
@@ -68,6 +69,7 @@ func newServeCommand() *cobra.Command {
 	flags.IntVar(&s.limits.PlanItems, "max-plan-items", deletion.DefaultLimits.PlanItems, "most items in a plan")
 	flags.IntVar(&s.limits.Labels, "max-labels", deletion.DefaultLimits.Labels, "most labels on a request")
 	flags.IntVar(&s.limits.ReasonChars, "max-reason", deletion.DefaultLimits.ReasonChars, "most characters in a reason")
+	flags.Int64Var(&s.maxSavedPlans, "max-saved-plan-bytes", store.DefaultSavedPlanBytes, "most bytes of saved plans for each caller; the oldest make room")
 	flags.IntVar(&s.rateLimit, "rate-limit", 500, "requests a second for each caller, over all replicas; 0 for no limit")
 	flags.StringVar(&s.logFormat, "log-format", "text", "text or json")
 	flags.StringVar(&s.logLevel, "log-level", "info", "debug, info, warn or error")
@@ -83,7 +85,7 @@ func (s *settings) check() error {
 		return errors.New("--pprof needs no token, so it must be a loopback address")
 	case (s.tlsCert == "") != (s.tlsKey == ""):
 		return errors.New("--tls-cert and --tls-key go together")
-	case s.maxBody < 1 || s.limits.Targets < 1 || s.limits.PlanItems < 1 || s.limits.Labels < 1 || s.limits.ReasonChars < 1:
+	case min(s.maxBody, s.maxSavedPlans) < 1 || min(s.limits.Targets, s.limits.PlanItems, s.limits.Labels, s.limits.ReasonChars) < 1:
 		return errors.New("every --max flag must be at least 1")
 	case s.rateLimit < 0:
 		return errors.New("--rate-limit must not be negative")

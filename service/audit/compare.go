@@ -128,7 +128,7 @@ func (c *comparison) fill() error {
 				return err
 			}
 			if len(hashes) > 0 {
-				c.waiting = append(c.waiting, due{record.Header.ID, hashes})
+				c.waiting = append(c.waiting, due{record.Deletion.ID, hashes})
 			}
 		}
 	}
@@ -138,5 +138,3 @@ func (c *comparison) fill() error {
 func (c *comparison) fault(row int64, format string, args ...any) error {
 	return fmt.Errorf("row %d of %s %s", row, c.what, fmt.Sprintf(format, args...))
 }
-
-func rowHashes(e expected) ([]byte, error) { return e.Rows, nil }

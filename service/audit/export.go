@@ -9,6 +9,7 @@ import (
 	"io"
 	"iter"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -39,7 +40,7 @@ func (e Export) Write(to io.Writer) error {
 			return nil
 		}
 		held.Last = last
-		text, err := line(e.Format, *held)
+		text, err := line(e.Format, columns, *held)
 		if err == nil {
 			_, err = out.Write(text)
 		}
@@ -60,9 +61,9 @@ func (e Export) Write(to io.Writer) error {
 	return out.Flush()
 }
 
-func line(format deletion.ExportFormat, row deletion.ExportRow) ([]byte, error) {
+func line(format deletion.ExportFormat, header []string, row deletion.ExportRow) ([]byte, error) {
 	if format == deletion.FormatCSV {
-		return csvLine(cells(row)), nil
+		return csvLine(cells(row)[:len(header)]), nil
 	}
 	text, err := json.Marshal(row)
 	return append(text, '\n'), err
@@ -74,10 +75,20 @@ func csvLine(cells []string) []byte {
 	return text.Bytes()
 }
 
+// columns only ever grow at the end, so that a program which counts them keeps working.
 var columns = []string{
 	"at", "deletionId", "cluster", "apiVersion", "kind", "namespace", "name", "uid", "planned", "outcome",
 	"status", "code", "message", "requester", "groups", "client", "sourceIP", "approvedBy", "reason",
 	"via", "replacedBy", "volumeHandle", "reclaimPolicy", "entryIndex", "exportIndex", "last",
+	"labels", "rejectedBy", "decisionReason", "deletedBy", "restoreOutcome", "restoreActor", "restoreAt", "restoredUID",
+}
+
+// columnsOf returns the columns of an export whose log entry has this format.
+func columnsOf(version int) []string {
+	if version == 1 {
+		return columns[:slices.Index(columns, "last")+1]
+	}
+	return columns
 }
 
 // cells follow columns.
@@ -85,6 +96,15 @@ func cells(r deletion.ExportRow) []string {
 	var volume deletion.Volume
 	if r.Volume != nil {
 		volume = *r.Volume
+	}
+	var restore deletion.ObjectRestore
+	var restoreAt, labels string
+	if r.Restore != nil {
+		restore, restoreAt = *r.Restore, r.Restore.At.UTC().Format(time.RFC3339Nano)
+	}
+	if len(r.Labels) > 0 {
+		text, _ := json.Marshal(r.Labels) // A map of strings cannot fail. A value may hold any separator.
+		labels = string(text)
 	}
 	o, by := r.Object, r.Requester
 	via := deletion.Each(r.Via, func(uid types.UID) string { return string(uid) })
@@ -94,6 +114,7 @@ func cells(r deletion.ExportRow) []string {
 		by.User, strings.Join(by.Groups, ","), by.Client, by.SourceIP, r.ApprovedBy, r.Reason,
 		strings.Join(via, ","), string(r.ReplacedBy), volume.Handle, volume.ReclaimPolicy,
 		strconv.FormatInt(r.EntryIndex, 10), strconv.FormatInt(r.ExportIndex, 10), strconv.FormatBool(r.Last),
+		labels, r.RejectedBy, r.DecisionReason, string(r.DeletedBy), string(restore.Outcome), restore.Actor, restoreAt, string(restore.NewUID),
 	}, inert)
 }
 

@@ -27,6 +27,7 @@ type fileRow struct {
 // exportFile reads an export one row ahead.
 type exportFile struct {
 	format deletion.ExportFormat
+	header []string                // Of a CSV file.
 	read   func() (fileRow, error) // Its error at the end is io.EOF.
 	row    fileRow
 	err    error
@@ -37,7 +38,7 @@ func openExport(from io.Reader) (*exportFile, error) {
 	f := &exportFile{format: deletion.FormatNDJSON, read: func() (fileRow, error) { return readNDJSON(in) }}
 	if first, err := in.Peek(1); err == nil && first[0] != '{' {
 		records := csv.NewReader(in)
-		if header, err := records.Read(); err != nil || !slices.Equal(header, columns) {
+		if f.header, err = records.Read(); err != nil || !slices.Equal(f.header, columns) && !slices.Equal(f.header, columnsOf(1)) {
 			return nil, errors.New("the file begins neither with a JSON row nor with the header of a CSV export: " +
 				"verify an export as it was downloaded, not as a spreadsheet saved it")
 		}

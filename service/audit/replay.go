@@ -3,6 +3,7 @@ package audit
 import (
 	"crypto/sha256"
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -11,99 +12,133 @@ import (
 	"github.com/cascade/cascade/store"
 )
 
-// expected is what the log says of one record.
+// expected is what the log says of one record, as far as a filter lets it matter.
 type expected struct {
-	Header deletion.Deletion
-	// Rows holds the hash of each row that matches the filter, in order.
-	Rows []byte
-}
-
-// replay works out from the log what a filter should give. It holds only the records that are unfinished at the entry
-// that it has reached; the others wait on disk.
-type replay struct {
-	filter deletion.Filter
-	// spell returns the bytes by which a row is compared.
-	spell func(deletion.AuditRow) ([]byte, error)
-	spool *store.Spool[expected]
-	open  map[string]*openRecord
-}
-
-type openRecord struct {
 	ledger.Record
-	places  ledger.Places
-	objects []object // By position.
+	// Rows are by position. Once no result can come, only those that have a row are kept.
+	Rows     []object
+	Places   ledger.Places   `json:",omitempty"`
+	Restores ledger.Restores `json:",omitempty"`
+	// Within are the UIDs of its objects in the filter's namespace.
+	Within map[types.UID]bool `json:",omitempty"`
 }
 
 type object struct {
-	via []types.UID
-	// result is the latest, if that matches the filter, and index is its entry's.
-	result *deletion.Result
-	index  int64
+	Via []types.UID `json:",omitempty"`
+	// Result is the latest, if that matches the filter, and Index is its entry's.
+	Result *deletion.Result `json:",omitempty"`
+	Index  int64            `json:",omitempty"`
+}
+
+// replay works out from the log what a filter should give. It holds only the records that are unfinished at the entry
+// that it has reached, and the one that it last amended; the others wait on disk.
+type replay struct {
+	filter deletion.Filter
+	// version is the format of the entry that asked, since rows have gained fields and filters reach.
+	version int
+	// spell returns the bytes by which a row is compared.
+	spell func(deletion.AuditRow) ([]byte, error)
+	spool *store.Spool[expected]
+	open  map[string]*expected
+	// amended is the finished record that is open, since a restore comes as a run of entries.
+	amended *expected
 }
 
 func (p *replay) apply(index int64, entry ledger.Entry) error {
-	r := p.open[entry.DeletionID]
-	switch {
-	case entry.Step == 0:
+	if entry.Step == 0 {
 		return nil
-	case r == nil && entry.Step > 1:
-		return p.amend(index, entry)
-	case r == nil:
-		r = &openRecord{places: ledger.Places{}}
-		p.open[entry.DeletionID] = r
 	}
-	effects, err := r.Apply(entry.Change, r.places)
+	r, err := p.find(entry)
+	if r == nil {
+		return err
+	}
+	effects, err := r.Apply(entry.Change, r.Places)
 	if err != nil {
 		return fmt.Errorf("entry %d: %w", index, err)
 	}
-	for _, added := range effects.Added {
-		if r.objects = append(r.objects, object{}); added.Item != nil {
-			r.objects[added.Position].via = added.Item.Via
-		}
-	}
-	for _, settled := range effects.Settled {
-		o := &r.objects[settled.Position]
-		if o.result, o.index = nil, index; ledger.MatchResult(p.filter, settled.Result) {
-			o.result = settled.Result
-		}
-	}
-	if r.Deletion.Done {
+	p.note(r, effects, index)
+	if r.Restores = r.Restores.With(entry.Restoration); r.Deletion.Done && r != p.amended {
 		return p.put(r)
 	}
 	return nil
 }
 
-// amend applies a change to a finished record, such as the expiry of its snapshots. None of them alters a row.
-func (p *replay) amend(index int64, entry ledger.Entry) error {
-	if err := ledger.CheckAfterDone(entry.Change); err != nil {
-		return fmt.Errorf("entry %d: %w", index, err)
+// find returns the record that an entry is about, or nil if it was finished and does not match.
+func (p *replay) find(entry ledger.Entry) (*expected, error) {
+	if r := p.open[entry.DeletionID]; r != nil {
+		return r, nil
 	}
-	e, found, err := p.spool.Get(entry.DeletionID)
-	if !found {
-		return err
+	r := &expected{}
+	if entry.Step > 1 {
+		finished, found, err := p.spool.Get(entry.DeletionID)
+		if !found {
+			return nil, err
+		}
+		if p.amended != nil {
+			if err := p.put(p.amended); err != nil {
+				return nil, err
+			}
+		}
+		r, p.amended = &finished, &finished
 	}
-	e.Header.Apply(entry.Change)
-	return p.spool.Put(e.Header.ID, e.Header.CreatedAt, e)
+	if r.Places == nil {
+		r.Places = ledger.Places{}
+	}
+	if r.Within == nil {
+		r.Within = map[types.UID]bool{}
+	}
+	p.open[entry.DeletionID] = r
+	return r, nil
 }
 
-func (p *replay) put(r *openRecord) error {
-	e := expected{Header: r.Deletion}
-	delete(p.open, e.Header.ID)
-	if !ledger.MatchHeader(p.filter, &e.Header) {
+func (p *replay) note(r *expected, effects ledger.Effects, index int64) {
+	within := ledger.FilterFacets(deletion.Filter{Namespace: p.filter.Namespace})
+	for _, added := range effects.Added {
+		if r.Rows = append(r.Rows, object{}); added.Item != nil {
+			r.Rows[added.Position].Via = added.Item.Via
+		}
+		if p.version > 1 && p.filter.Namespace != "" && within.Match(added.Object) {
+			r.Within[added.Object.UID] = true
+		}
+	}
+	for _, settled := range effects.Settled {
+		o := &r.Rows[settled.Position]
+		caused := slices.ContainsFunc(o.Via, func(uid types.UID) bool { return r.Within[uid] })
+		if o.Result, o.Index = nil, index; ledger.MatchResult(p.filter, settled.Result, caused) {
+			o.Result = settled.Result
+		}
+	}
+}
+
+func (p *replay) put(r *expected) error {
+	delete(p.open, r.Deletion.ID)
+	if !ledger.MatchHeader(p.filter, &r.Deletion) {
 		return nil
 	}
-	for _, o := range r.objects {
-		if o.result == nil {
+	if !r.Deletion.Watched() {
+		r.Rows = slices.DeleteFunc(r.Rows, func(o object) bool { return o.Result == nil })
+		r.Places, r.Within = nil, nil
+	}
+	return p.spool.Put(r.Deletion.ID, r.Deletion.CreatedAt, *r)
+}
+
+// rowHashes returns the hash of each row that matches the filter, in order.
+func (p *replay) rowHashes(r expected) (hashes []byte, err error) {
+	for _, o := range r.Rows {
+		if o.Result == nil {
 			continue
 		}
-		text, err := p.spell(ledger.Row(&e.Header, *o.result, o.via, o.index))
-		if err != nil {
-			return err
+		row := ledger.Row(&r.Deletion, r.Restores, *o.Result, o.Via, o.Index)
+		if p.version == 1 {
+			row.Context = deletion.Context{}
 		}
-		hash := sha256.Sum256(text)
-		e.Rows = append(e.Rows, hash[:]...)
+		text, err := p.spell(row)
+		if err != nil {
+			return nil, err
+		}
+		hashes = append(hashes, new(sha256.Sum256(text))[:]...)
 	}
-	return p.spool.Put(e.Header.ID, e.Header.CreatedAt, e)
+	return hashes, nil
 }
 
 // finish puts away the records that the log leaves unfinished.

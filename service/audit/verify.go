@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"slices"
 
 	"github.com/cascade/cascade/service/deletion"
 	"github.com/cascade/cascade/service/ledger"
@@ -30,18 +31,18 @@ func (v Verifier) Answers(ctx context.Context) (summary ledger.Summary, err erro
 		return summary, err
 	}
 	summary.Head = log.Head
-	p := replay{spell: func(row deletion.AuditRow) ([]byte, error) { return json.Marshal(row) }}
+	p := replay{version: ledger.Version, spell: func(row deletion.AuditRow) ([]byte, error) { return json.Marshal(row) }}
 	err = v.replay(ctx, log, &p, func(raw deletion.Entry, entry ledger.Entry) error { return p.apply(raw.Index, entry) }, func() error {
 		excuse := excuseChanged(ctx, log)
 		headers := comparison{what: "/v1/deletions", excuse: excuse, hashes: func(e expected) ([]byte, error) {
-			text, err := json.Marshal(e.Header)
+			text, err := json.Marshal(e.Deletion)
 			return new(sha256.Sum256(text))[:], err
 		}}
 		listed := claimsOf(v.Server.List(ctx, deletion.Filter{}), func(d deletion.Deletion) string { return d.ID })
 		if err := headers.run(p.spool.NewestFirst(), listed, v.stage("deletions")); err != nil {
 			return err
 		}
-		rows := comparison{what: "/v1/audit/objects", excuse: excuse, hashes: rowHashes}
+		rows := comparison{what: "/v1/audit/objects", excuse: excuse, hashes: p.rowHashes}
 		listed = claimsOf(v.Server.AuditObjects(ctx, deletion.Filter{}), func(r deletion.AuditRow) string { return r.DeletionID })
 		err := rows.run(p.spool.NewestFirst(), listed, v.stage("rows"))
 		summary.Records, summary.Rows = headers.records, rows.rows
@@ -109,11 +110,11 @@ func (v Verifier) Export(ctx context.Context, from io.Reader, index int64) (entr
 		return entry, summary, err
 	}
 	export := entry.Export
-	if export.Format != file.format {
+	if export.Format != file.format || file.format == deletion.FormatCSV && !slices.Equal(file.header, columnsOf(entry.Version)) {
 		return entry, summary, fmt.Errorf("the file is not in the format of export %d, which is %.20q", index, export.Format)
 	}
-	p := replay{filter: export.Filter, spell: func(row deletion.AuditRow) ([]byte, error) {
-		return line(export.Format, deletion.ExportRow{AuditRow: row, ExportIndex: index})
+	p := replay{filter: export.Filter, version: entry.Version, spell: func(row deletion.AuditRow) ([]byte, error) {
+		return line(export.Format, columnsOf(entry.Version), deletion.ExportRow{AuditRow: row, ExportIndex: index})
 	}}
 	take := func(raw deletion.Entry, logged ledger.Entry) error {
 		if raw.Index == index && !bytes.Equal(raw.Data, data) {
@@ -124,7 +125,7 @@ func (v Verifier) Export(ctx context.Context, from io.Reader, index int64) (entr
 		}
 		return p.apply(raw.Index, logged)
 	}
-	rows := comparison{what: "the export", hashes: rowHashes, excuse: func(_ string, difference error) error { return difference }}
+	rows := comparison{what: "the export", hashes: p.rowHashes, excuse: func(_ string, difference error) error { return difference }}
 	err = v.replay(ctx, log, &p, take, func() error { return rows.run(p.spool.NewestFirst(), file.claims, v.stage("rows")) })
 	return entry, ledger.Summary{Head: log.Head, Records: rows.records, Rows: rows.rows}, err
 }
@@ -153,7 +154,7 @@ func (v Verifier) replay(
 		return err
 	}
 	defer func() { err = errors.Join(err, p.spool.Close()) }()
-	p.open = map[string]*openRecord{}
+	p.open = map[string]*expected{}
 	err = log.read(ctx, func(raw deletion.Entry, entry ledger.Entry) error {
 		v.Progress("log", raw.Index+1, log.Head.Size)
 		return take(raw, entry)

@@ -58,7 +58,7 @@ func (c *Cluster) Name() string { return c.name }
 
 // Info describes the cluster as it was last seen. It sends nothing, and leaves Default to its caller.
 func (c *Cluster) Info() deletion.ClusterInfo {
-	info := deletion.ClusterInfo{Name: c.name, Reachable: c.discovery.reachable.Load(), Index: c.index.health()}
+	info := deletion.ClusterInfo{Name: c.name, UID: c.indexedUID(), Reachable: c.discovery.reachable.Load(), Index: c.index.health()}
 	if known := c.discovery.latest.Load(); known != nil {
 		info.Version = known.version
 	}

@@ -19,7 +19,28 @@ type AuditRow struct {
 	Via []types.UID `json:"via" swaggertype:"array,string"`
 	// The audit log entry that holds this result.
 	EntryIndex int64 `json:"entryIndex"`
+	Context
 } //	@name	AuditRow
+
+// Context is the rest of a row's story. Exports of format 1 have none of it.
+type Context struct {
+	// The request's labels.
+	Labels     map[string]string `json:"labels,omitempty"`
+	RejectedBy string            `json:"rejectedBy,omitempty"`
+	// The comment of whoever approved or rejected.
+	DecisionReason string `json:"decisionReason,omitempty"`
+	// Absent unless someone has tried to restore the object.
+	Restore *ObjectRestore `json:"restore,omitempty"`
+} //	@name	Context
+
+// ObjectRestore is the restore that last brought an object back, or else the last that tried.
+type ObjectRestore struct {
+	Actor string    `json:"actor"`
+	At    time.Time `json:"at" format:"date-time"`
+	// Restored, AlreadyRestored, Skipped or Failed.
+	Outcome RestoreOutcome `json:"outcome" swaggertype:"string"`
+	NewUID  types.UID      `json:"newUID,omitempty" swaggertype:"string"`
+} //	@name	ObjectRestore
 
 // ExportRow is one row of an export.
 type ExportRow struct {

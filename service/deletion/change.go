@@ -23,6 +23,8 @@ type Change struct {
 
 	// Each replaces any earlier result for its object.
 	Results []Result `json:"results,omitempty"`
+	// These alter no record, and are repeated in the results that follow.
+	Attributions []Attribution `json:"attributions,omitempty"`
 	// The counts after this change. The store fills it in.
 	Summary *ResultSummary `json:"summary,omitempty"`
 	// Nil leaves the blockers as they were; empty clears them.
@@ -53,6 +55,14 @@ const (
 	ChangeRestored  ChangeType = "Restored"
 	ChangeExported  ChangeType = "Exported"
 )
+
+// RefusedChange ends a recorded or saved deletion that has touched nothing.
+func RefusedChange(why *Failure, items []Item) Change {
+	return Change{
+		Type: ChangeState, At: Now(), State: StateRefused, Error: why,
+		Results: RefusedResults(items), Snapshots: &Snapshots{State: SnapshotsNone},
+	}
+}
 
 // Denial is an action that was attempted on a deletion and refused.
 type Denial struct {

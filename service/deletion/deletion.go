@@ -31,8 +31,10 @@ type Deletion struct {
 
 // Origin says who asked for what, and when.
 type Origin struct {
-	Cluster   string `json:"cluster"`
-	Requester Caller `json:"requester"`
+	Cluster string `json:"cluster"`
+	// The UID of the cluster's kube-system namespace. Absent where Cascade may not read it.
+	ClusterUID types.UID `json:"clusterUID,omitempty" swaggertype:"string"`
+	Requester  Caller    `json:"requester"`
 	// As accepted, with defaults filled in.
 	Request   Request   `json:"request"`
 	CreatedAt time.Time `json:"createdAt" format:"date-time"`
@@ -48,6 +50,12 @@ func (d *Deletion) LastAction(of ActionType) *Action {
 		}
 	}
 	return nil
+}
+
+// Watched reports whether results may still come. A deletion that has ended is watched for as long as the cluster has
+// not finished what it began.
+func (d *Deletion) Watched() bool {
+	return d.State.Active() || d.Done && d.Results.Summary.Terminating+d.Results.Summary.Remaining > 0
 }
 
 // State is where a deletion stands.

@@ -77,7 +77,7 @@ func (e *Error) Because(cause error) *Error {
 }
 
 // Failure is the part of the error that a record keeps.
-func (e *Error) Failure() *Failure { return &Failure{Code: e.Code, Message: e.Message} }
+func (e *Error) Failure() *Failure { return &Failure{Code: e.Code, Message: e.Message, Diff: e.Diff} }
 
 func (e *Error) Error() string {
 	if e.Cause != nil {
@@ -100,7 +100,17 @@ func CodeOf(err error) Code {
 type Failure struct {
 	Code    Code   `json:"code" swaggertype:"string"`
 	Message string `json:"message"`
+	// For PlanStale: the first 100 ways in which the cluster had moved away from the plan.
+	Diff []Difference `json:"diff,omitempty"`
 } //	@name	Failure
+
+// Stale is the error for a plan that the cluster has moved away from.
+func Stale(diff ...Difference) *Error {
+	const maxDiff = 100
+	err := Errorf(CodePlanStale, "The cluster has changed since this plan was made, so preview it again. %s", diff[0].Message)
+	err.Diff = diff[:min(len(diff), maxDiff)]
+	return err
+}
 
 // Difference is one way in which the cluster has moved away from a saved plan.
 type Difference struct {

@@ -1,6 +1,10 @@
 package deletion
 
-import "time"
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+)
 
 // Page sizes of every list.
 const (
@@ -26,10 +30,13 @@ type Filter struct {
 	User     string `json:"user,omitempty"`
 	Approver string `json:"approver,omitempty"`
 	Cluster  string `json:"cluster,omitempty"`
-	// Namespace, Kind and Name must match one and the same object. A Namespace matches its own name.
+	// Namespace, Kind and Name must match one and the same object. A Namespace matches its own name, and the audit row of
+	// a cluster-scoped object matches the namespace of what took it along, as a claim does its volume.
 	Namespace string `json:"namespace,omitempty"`
-	// Kind is compared without regard to letter case.
-	Kind   string            `json:"kind,omitempty"`
+	// Kind is in any of kubectl's spellings. The server turns it into a Kind, which is compared without regard to letter case.
+	Kind string `json:"kind,omitempty"`
+	// Group is filled in by the server, from a kind such as deployments.apps.
+	Group  string            `json:"group,omitempty"`
 	Name   string            `json:"name,omitempty"`
 	Labels map[string]string `json:"labels,omitempty"`
 	// Since is inclusive and Until exclusive. They apply to a deletion's createdAt, and to an audit row's at.
@@ -42,8 +49,10 @@ type Filter struct {
 
 // ClusterInfo describes a configured cluster.
 type ClusterInfo struct {
-	Name    string `json:"name"`
-	Default bool   `json:"default"`
+	Name string `json:"name"`
+	// The UID of its kube-system namespace, by which a cluster is known. Absent until Cascade has read it.
+	UID     types.UID `json:"uid,omitempty" swaggertype:"string"`
+	Default bool      `json:"default"`
 	// The Kubernetes version, once it has answered.
 	Version   string      `json:"version"`
 	Reachable bool        `json:"reachable"`

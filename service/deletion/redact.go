@@ -81,7 +81,11 @@ func (l *Lens) Failure(failure *Failure) *Failure {
 	if failure == nil {
 		return nil
 	}
-	return &Failure{Code: failure.Code, Message: l.Text(failure.Message)}
+	shown := &Failure{Code: failure.Code, Message: l.Text(failure.Message)}
+	if failure.Diff != nil {
+		shown.Diff = Each(failure.Diff, l.difference)
+	}
+	return shown
 }
 
 // Error redacts an error and its evidence.
@@ -89,12 +93,14 @@ func (l *Lens) Error(err Error) *Error {
 	err.Message = l.textAbout(err.Message, err.Objects)
 	err.Objects = Each(err.Objects, l.Object)
 	err.Warnings = Each(err.Warnings, l.Warning)
-	err.Diff = Each(err.Diff, func(diff Difference) Difference {
-		diff.Message = l.Text(diff.Message)
-		_, diff.Object = l.cause("", diff.Object)
-		return diff
-	})
+	err.Diff = Each(err.Diff, l.difference)
 	return &err
+}
+
+func (l *Lens) difference(diff Difference) Difference {
+	diff.Message = l.Text(diff.Message)
+	_, diff.Object = l.cause("", diff.Object)
+	return diff
 }
 
 // Event redacts an event.

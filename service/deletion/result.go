@@ -33,6 +33,9 @@ var Outcomes = []Outcome{
 // Gone reports whether the object no longer exists.
 func (o Outcome) Gone() bool { return o == OutcomeDeleted || o == OutcomeAlreadyGone }
 
+// Unsettled reports whether the object was still on its way.
+func (o Outcome) Unsettled() bool { return o == OutcomeTerminating || o == OutcomeRemaining }
+
 // Meets reports whether this outcome is what the fate foretold.
 func (o Outcome) Meets(fate Fate) bool {
 	switch fate {
@@ -57,18 +60,36 @@ type Result struct {
 	At      time.Time `json:"at" format:"date-time"`
 	// Success exactly when the object met its planned fate.
 	Status metav1.Status `json:"status"`
+	// Whose DELETE came first, for the object or for what took it along: ThisDeletion or SomeoneElse. Absent where
+	// that is not known, as after a lost reply.
+	DeletedBy Deleter `json:"deletedBy,omitempty" swaggertype:"string"`
 	// The UID of a new object of the same name.
 	ReplacedBy types.UID `json:"replacedBy,omitempty" swaggertype:"string"`
 	Volume     *Volume   `json:"volume,omitempty"`
 	Redacted   bool      `json:"redacted,omitempty"`
 } //	@name	Result
 
+// Deleter says whose DELETE began an object's deletion.
+type Deleter string
+
+// The deleters. Someone else may be another deletion, whose own result then says ThisDeletion.
+const (
+	ThisDeletion Deleter = "ThisDeletion"
+	SomeoneElse  Deleter = "SomeoneElse"
+)
+
+// Attribution says whose DELETE came first for a target that has no result yet.
+type Attribution struct {
+	UID       types.UID `json:"uid"`
+	DeletedBy Deleter   `json:"deletedBy"`
+}
+
 // NewResult builds an item's result. An item with no fate is one that the plan lacked.
 func NewResult(item Item, outcome Outcome, message string, at time.Time) Result {
 	status := NewStatus(item.Object, http.StatusOK, "", message)
 	switch {
 	case outcome.Meets(item.Fate):
-	case outcome == OutcomeTerminating, outcome == OutcomeRemaining:
+	case outcome.Unsettled():
 		status = NewStatus(item.Object, http.StatusGatewayTimeout, metav1.StatusReasonTimeout, message)
 	default:
 		status = NewStatus(item.Object, http.StatusConflict, metav1.StatusReasonConflict, message)
@@ -158,7 +179,12 @@ type Blocker struct {
 	Redacted bool       `json:"redacted,omitempty"`
 } //	@name	Blocker
 
-// SkippedResults gives each target of a refused deletion its result.
+// RefusedResults gives each target of a refused deletion its result.
+func RefusedResults(items []Item) []Result {
+	return SkippedResults(items, "The deletion was refused, so it was not touched.", Now())
+}
+
+// SkippedResults gives each target of a deletion that never began its result.
 func SkippedResults(items []Item, message string, at time.Time) []Result {
 	var results []Result
 	for _, item := range items {

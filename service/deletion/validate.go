@@ -21,7 +21,11 @@ const (
 	// MaxWatch is how long Cascade watches a deletion before it gives up.
 	MaxWatch = 30 * 24 * time.Hour
 
-	maxNameBytes       = 1024
+	// MaxNameBytes bounds a name, a kind or a UID, in a target and in a filter.
+	MaxNameBytes = 1024
+
+	// A selector goes to the API server in a URL, which proxies commonly limit to 8 KiB.
+	maxSelectorBytes   = 8 << 10
 	maxLabelValueChars = 256
 )
 
@@ -152,9 +156,9 @@ func (l Limits) CheckNote(reason string, labels map[string]string) error {
 
 func (t Target) check(field string) error {
 	for _, part := range []struct{ name, value string }{
-		{"apiVersion", t.APIVersion}, {"kind", t.Kind}, {"name", t.Name}, {"uid", string(t.UID)},
+		{"apiVersion", t.APIVersion}, {"kind", t.Kind}, {"name", t.Name}, {"uid", string(t.UID)}, {"olderThan", t.OlderThan},
 	} {
-		if len(part.value) > maxNameBytes || hasControl(part.value) || part.value != strings.TrimSpace(part.value) {
+		if len(part.value) > MaxNameBytes || hasControl(part.value) || part.value != strings.TrimSpace(part.value) {
 			return Invalid(field+"."+part.name, "%.64q is too long, or has control characters or white space around it", part.value)
 		}
 	}
@@ -202,6 +206,9 @@ func (t Target) checkName(field string) error {
 }
 
 func (t Target) checkSelector(field string) error {
+	if len(t.LabelSelector) > maxSelectorBytes {
+		return Invalid(field+".labelSelector", "%d bytes are more than the limit of %d", len(t.LabelSelector), maxSelectorBytes)
+	}
 	selector, err := labels.Parse(t.LabelSelector)
 	switch {
 	case err != nil:

@@ -54,6 +54,7 @@ func TestNormalizeNamesTheBadField(t *testing.T) {
 		{"targets[1].olderThan", target(deletion.Target{Kind: "cm", Name: "web", OlderThan: "1h"})},
 		{"targets[1].allNamespaces", target(deletion.Target{Kind: "cm", Name: "web", AllNamespaces: true})},
 		{"targets[1].labelSelector", target(deletion.Target{Kind: "cm", LabelSelector: "app: web"})},
+		{"targets[1].labelSelector", target(deletion.Target{Kind: "cm", LabelSelector: strings.Repeat("app,", 200_000) + "app"})},
 		{"targets[1].uid", target(deletion.Target{Kind: "cm", LabelSelector: "app", UID: "1"})},
 		{"targets[1]", target(deletion.Target{Kind: "cm", LabelSelector: "app", Namespace: "shop", AllNamespaces: true})},
 		{"targets[1]", target(deletion.Target{HelmRelease: "shop", Namespace: "shop", Kind: "cm"})},

@@ -3,10 +3,7 @@ package execute
 import (
 	"context"
 	"maps"
-	"net/http"
 	"slices"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/cascade/cascade/service/cluster"
 	"github.com/cascade/cascade/service/deletion"
@@ -29,7 +26,7 @@ func (r *run) act(ctx context.Context) (acted bool, err error) {
 // deleteTargets sends the DELETEs that were asked for, in the plan's order.
 func (r *run) deleteTargets(ctx context.Context) error {
 	waves := r.owedWaves()
-	if len(waves) == 0 || r.refuseProtected() || !r.stillAsPlanned(ctx, waves[0]) {
+	if len(waves) == 0 || r.refusesAsRead() || !r.cleared(ctx, waves[0]) {
 		return nil
 	}
 	if ready, err := r.releaseFirst(ctx); !ready {
@@ -70,39 +67,6 @@ func (t *tracker) othersUnsettled() bool {
 	})
 }
 
-// refuseProtected stops the writes if something that they would remove has been protected since it was planned.
-func (r *run) refuseProtected() bool {
-	i := slices.IndexFunc(r.nodes, func(n *node) bool { return n.Fate == deletion.FateDelete && n.doomed && n.protected() })
-	if i < 0 {
-		return false
-	}
-	n := r.nodes[i]
-	refusal := deletion.Errorf(deletion.CodeProtected, "%s was labelled %s=true after it was planned.", n.Object, deletion.ProtectLabel)
-	r.fail(n, deletion.NewStatus(n.Object, http.StatusForbidden, metav1.StatusReasonForbidden, refusal.Message), refusal)
-	return true
-}
-
-// stillAsPlanned guards a DELETE that comes after the deletion's time is up, as after an outage. By then its target
-// may have gained dependents that nobody was shown.
-func (r *run) stillAsPlanned(ctx context.Context, due []*node) bool {
-	if !r.overdue() || r.rechecked {
-		return true
-	}
-	planned := r.where(func(n *node) bool { return !n.stray() })
-	stale, err := r.Stale(ctx, r.record, deletion.Each(planned, func(n *node) deletion.Item { return n.Item }))
-	switch {
-	case err != nil:
-		for _, n := range due {
-			n.failure, r.unsure = err, true
-		}
-	case stale:
-		r.refusal = deletion.Errorf(deletion.CodePlanStale,
-			"While it waited, the cluster changed so that more would go than was planned. Preview what is left again.").Failure()
-	}
-	r.rechecked = err == nil && !stale
-	return r.rechecked
-}
-
 // releaseFirst orphans what the collector would lose. No owner may be deleted until it is ready.
 func (r *run) releaseFirst(ctx context.Context) (ready bool, err error) {
 	due := r.where(func(n *node) bool { return n.ReleaseFirst && !r.final(n) && !n.released() })
@@ -120,7 +84,9 @@ func (r *run) releaseFirst(ctx context.Context) (ready bool, err error) {
 
 func (r *run) deleteWave(ctx context.Context, wave []*node) error {
 	wave = slices.DeleteFunc(slices.Clone(wave), func(n *node) bool { return !n.untouched() || n.failure != nil })
-	r.judgeSweep(ctx, wave)
+	if r.judgeSweep(ctx, wave); !r.cleared(ctx, wave) {
+		return nil
+	}
 	var writes []write
 	for _, n := range wave {
 		if n.verdict != nil || n.failure != nil {

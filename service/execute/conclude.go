@@ -2,7 +2,6 @@ package execute
 
 import (
 	"context"
-	"reflect"
 	"slices"
 	"time"
 
@@ -30,16 +29,21 @@ func (r *run) conclude(ctx context.Context) (again time.Duration, err error) {
 	if change.State == r.record.State {
 		change.State = ""
 	}
-	// Most looks at a blocked deletion find nothing new, and then cost no write.
-	if r.isNews(change) || !reflect.DeepEqual(r.strays(), r.lease.Tracked) {
-		if err := r.commit(ctx, change, nodes); err != nil || r.record.Done {
-			return 0, err
-		}
+	if err := r.commitNews(ctx, change, nodes); err != nil {
+		return 0, err
+	}
+	return r.rest(), nil
+}
+
+// rest leaves the deletion to be woken by an event, and says when to look at it without one.
+func (r *run) rest() time.Duration {
+	if !r.record.Watched() {
+		return 0
 	}
 	if r.watch != nil {
 		r.watch.sleep(r)
 	}
-	return r.patience(), nil
+	return r.patience()
 }
 
 // verdict returns the state that the deletion is in by what was last read.
@@ -86,6 +90,9 @@ func (r *run) patience() time.Duration {
 	// The events that would wake it are lost with their replica, so one that is not yet Blocked looks often.
 	if r.unsure || r.justSettled() || r.record.State == deletion.StateRunning {
 		longest = controllerGrace
+	}
+	if r.record.Done && r.age() > deletion.MaxWatch {
+		longest = time.Hour
 	}
 	sleep := min(max(r.age()/2, time.Second), longest)
 	if r.record.State == deletion.StateRunning && !r.overdue() {

@@ -35,10 +35,10 @@ const (
 type Executor struct {
 	Store   *store.Store
 	Cluster func(name string) (*cluster.Cluster, error)
-	// Prepare runs before a deletion's first write to the cluster. It may end the deletion, and returns the record.
-	Prepare func(context.Context, *store.Lease, *deletion.Deletion, []deletion.Item) (*deletion.Deletion, error)
-	// Stale plans a deletion again, and reports whether it would now do more than its plan said.
-	Stale func(context.Context, *deletion.Deletion, []deletion.Item) (bool, error)
+	// Check says whether a deletion may still run. It returns an error if that could not be found out.
+	Check func(context.Context, Pending) (*Refusal, error)
+	// Capture takes a deletion's snapshots, before its first write to the cluster, and returns the record with them.
+	Capture func(context.Context, *store.Lease, *deletion.Deletion, []deletion.Item) (*deletion.Deletion, error)
 	// Accelerate lets it delete dependents that it would otherwise leave to the garbage collector.
 	Accelerate bool
 	Metrics    *metrics.Metrics
@@ -65,9 +65,12 @@ type run struct {
 	// unplanned are objects that were seen to go and are not tracked, until they have been judged.
 	unplanned []*plan.Object
 	// refusal is why writes have stopped, before it is in the record.
-	refusal *deletion.Failure
-	// rechecked is set once this attempt has found the plan still current.
-	rechecked bool
+	refusal *Refusal
+	// items are the plan's, and selection is what its request means.
+	items     []deletion.Item
+	selection deletion.Selection
+	// clearedAt is when the guards last let the deletion run.
+	clearedAt time.Time
 	// acted is set once a round has sent something, or has spared an object.
 	acted bool
 	// failures counts the writes that the cluster did not serve.
@@ -82,7 +85,7 @@ func (e *Executor) Attempt(ctx context.Context, lease *store.Lease) (time.Durati
 	defer r.reports.Stop()
 	again, err := r.attempt(ctx)
 	switch {
-	case r.record != nil && r.record.Done:
+	case r.record != nil && !r.record.Watched():
 		e.forget(lease.ID)
 	case r.watch != nil:
 		r.watch.expiry.Reset(again + abandonAfter)
@@ -95,14 +98,13 @@ func (e *Executor) Attempt(ctx context.Context, lease *store.Lease) (time.Durati
 
 func (r *run) attempt(ctx context.Context) (again time.Duration, err error) {
 	began := time.Now()
-	if r.record, err = r.Store.Get(ctx, r.lease.ID); err != nil || !r.record.State.Active() {
+	if err := r.load(ctx); err != nil || !r.record.Watched() {
 		return 0, err
 	}
-	items, err := r.load(ctx)
-	if err != nil {
-		return 0, err
+	if r.record.Done {
+		return r.seeOut(ctx)
 	}
-	switch err := r.connect(ctx, items); {
+	switch err := r.prepare(ctx); {
 	case errors.Is(err, store.ErrLeaseLost), deletion.CodeOf(err) == deletion.CodeStoreUnavailable, ctx.Err() != nil:
 		return 0, cmp.Or(err, ctx.Err())
 	case err != nil:
@@ -143,43 +145,64 @@ func (r *run) drive(ctx context.Context) (again time.Duration, err error) {
 	return r.conclude(ctx)
 }
 
-// load rebuilds what earlier attempts knew.
-func (r *run) load(ctx context.Context) ([]deletion.Item, error) {
-	items, err := r.Store.Items(ctx, r.lease.ID)
+// load rebuilds what earlier attempts knew, from what the server's key vouches for.
+func (r *run) load(ctx context.Context) error {
+	verified, err := r.lease.Load(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	var results []deletion.Result
-	if summary := r.record.Results.Summary; summary.Total > summary.Pending {
-		if results, err = r.Store.Results(ctx, r.lease.ID); err != nil {
-			return nil, err
-		}
+	r.record, r.items, r.selection = verified.Header, verified.Items, verified.Header.Request.Selection()
+	r.tracker = newTracker(verified.Items, asStrays(r.lease.Tracked), verified.Results)
+	r.ended = r.record.Done
+	r.recall(verified.Attributions)
+	// The work row is not signed, so it must not be able to skip the snapshots.
+	if r.record.Snapshots.State == deletion.SnapshotsPending && len(r.items) > 0 && !r.stopping() {
+		r.lease.Begun = false
 	}
-	r.tracker = newTracker(items, r.lease.Tracked, results)
-	return items, nil
+	// A deletion was cleared as it started. An attempt that follows a write cannot tell what happened since.
+	if !r.lease.Begun && r.record.StartedAt != nil {
+		r.clearedAt = *r.record.StartedAt
+	}
+	return nil
 }
 
-// connect finds the cluster, and clears the way for the first write.
-func (r *run) connect(ctx context.Context, items []deletion.Item) error {
+// connect finds the cluster that the deletion was planned for. In another, every object would seem to be gone.
+func (r *run) connect(ctx context.Context) error {
 	found, err := r.Cluster(r.record.Cluster)
 	if err != nil {
 		return deletion.Errorf(deletion.CodeClusterUnavailable, "the cluster is no longer configured")
 	}
+	consistency := deletion.Live
+	if r.isCleared() {
+		consistency = deletion.Cached
+	}
+	same, err := found.Is(ctx, r.record.ClusterUID, consistency)
+	if err == nil && !same {
+		return deletion.Errorf(deletion.CodeClusterUnavailable, "the name %s now stands for another cluster", r.record.Cluster)
+	}
 	r.cluster, r.actor = found, found.As(r.record.Requester, r.record.ID)
 	r.watch = r.follow(r)
-	if r.lease.Begun || r.stopping() {
-		return nil
+	return err
+}
+
+// prepare clears the way for the first write.
+func (r *run) prepare(ctx context.Context) error {
+	if err := r.connect(ctx); err != nil || r.lease.Begun || r.stopping() {
+		return err
 	}
-	prepared, err := r.Prepare(ctx, r.lease, r.record, items)
+	if err := r.clearToBegin(ctx); err != nil || r.record.Done {
+		return err
+	}
+	captured, err := r.Capture(ctx, r.lease, r.record, r.items)
 	if err == nil {
-		r.record = prepared
+		r.record = captured
 	}
 	return err
 }
 
 // stopping reports whether writes have stopped for good.
 func (r *run) stopping() bool {
-	return r.failed() || r.record.LastAction(deletion.ActionCancel) != nil
+	return r.ended || r.failed() || r.record.LastAction(deletion.ActionCancel) != nil
 }
 
 func (r *run) failed() bool { return r.refusal != nil || r.record.Error != nil }

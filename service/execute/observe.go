@@ -42,6 +42,9 @@ func (r *run) read(ctx context.Context, nodes []*node) {
 			seen := sightings[i]
 			n.object, n.gone, n.replacedBy, n.unread = seen.Object, seen.Gone, seen.ReplacedBy, seen.Err
 		}
+		if n.untouched() {
+			n.spared = n.object
+		}
 		r.unsure = r.unsure || n.unread != nil
 	}
 }

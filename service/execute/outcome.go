@@ -61,11 +61,14 @@ func (t *tracker) settledEarly(n *node) bool {
 
 // news returns the nodes whose results differ from the record, with those results.
 func (t *tracker) news(all, stopping bool) (nodes []*node, results []deletion.Result) {
-	now := deletion.Now()
+	now, deleters := deletion.Now(), deleters{t, map[*node]deletion.Deleter{}}
 	for _, n := range t.nodes {
 		if result, changed := t.result(n, all, stopping); changed {
 			if result.At.IsZero() {
 				result.At = now
+				if n.gone || n.terminating() {
+					result.DeletedBy = deleters.of(n)
+				}
 			}
 			nodes, results = append(nodes, n), append(results, result)
 		}

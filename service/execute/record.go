@@ -5,6 +5,7 @@ import (
 	"context"
 	"reflect"
 	"slices"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -18,22 +19,29 @@ func (r *run) begin(ctx context.Context) error {
 	if r.lease.Begun || !slices.ContainsFunc(r.nodes, func(n *node) bool { return n.unread == nil }) && len(r.nodes) > 0 {
 		return nil
 	}
-	const message = "It was already gone before anything was deleted."
 	now := deletion.Now()
 	gone := r.where(func(n *node) bool { return n.gone })
-	results := deletion.Each(gone, func(n *node) deletion.Result {
-		result := deletion.NewResult(n.Item, deletion.OutcomeAlreadyGone, message, now)
-		result.ReplacedBy = n.replacedBy
-		return result
-	})
+	results := deletion.Each(gone, func(n *node) deletion.Result { return alreadyGone(n, now) })
 	for _, missing := range r.record.Plan.Missing {
 		item := deletion.Item{Object: missing, Fate: deletion.FateDelete}
-		results = append(results, deletion.NewResult(item, deletion.OutcomeAlreadyGone, message, now))
+		results = append(results, deletion.NewResult(item, deletion.OutcomeAlreadyGone, goneBefore, now))
+	}
+	for _, n := range r.where((*node).terminating) {
+		n.deletedBy = deletion.SomeoneElse
 	}
 	r.lease.Begun = true
 	err := r.commit(ctx, deletion.Change{Results: results}, gone)
 	r.lease.Begun = err == nil
 	return err
+}
+
+const goneBefore = "It was already gone before anything was deleted."
+
+func alreadyGone(n *node, at time.Time) deletion.Result {
+	n.deletedBy = deletion.SomeoneElse
+	result := deletion.NewResult(n.Item, deletion.OutcomeAlreadyGone, goneBefore, at)
+	result.ReplacedBy, result.DeletedBy = n.replacedBy, n.deletedBy
+	return result
 }
 
 // report records what has settled so far, and learns whether the deletion was cancelled.
@@ -48,7 +56,7 @@ func (r *run) fail(n *node, status metav1.Status, why *deletion.Error) {
 	result := deletion.NewResult(n.Item, deletion.OutcomeFailed, status.Message, deletion.Now())
 	result.Status, n.verdict = status, &result
 	if !r.failed() {
-		r.refusal = why.Failure()
+		r.refusal = &Refusal{Failure: why.Failure()}
 	}
 }
 
@@ -58,11 +66,17 @@ func (r *run) commit(ctx context.Context, change deletion.Change, nodes []*node)
 	if change.State != "" {
 		change.Type = deletion.ChangeState
 	}
-	change.Error = cmp.Or(change.Error, r.refusal)
+	known := r.record.Sight
+	if r.refusal != nil {
+		change.Error, known = cmp.Or(change.Error, r.refusal.Failure), *cmp.Or(r.refusal.Sight, &known)
+	}
+	change.Attributions = r.unrecordedAttributions(nodes)
 	if reflect.DeepEqual(change.Blockers, r.record.Blockers) {
 		change.Blockers = nil
 	}
-	change.Sight = r.widenSight(ctx, change)
+	if wider := r.widenSight(ctx, known, change); !reflect.DeepEqual(wider, r.record.Sight) {
+		change.Sight = &wider
+	}
 	r.lease.Tracked = r.strays()
 	record, err := r.lease.Update(ctx, func(*deletion.Deletion) ([]deletion.Change, error) {
 		if !r.isNews(change) {
@@ -74,6 +88,7 @@ func (r *run) commit(ctx context.Context, change deletion.Change, nodes []*node)
 		return err
 	}
 	r.record, r.refusal = record, nil
+	r.recall(change.Attributions)
 	for i, n := range nodes {
 		n.recorded = &change.Results[i]
 		if n.stray() {
@@ -88,28 +103,34 @@ func (r *run) commit(ctx context.Context, change deletion.Change, nodes []*node)
 	return nil
 }
 
+// commitNews is commit for a look at a waiting deletion. Most find nothing new, and then cost no write.
+func (r *run) commitNews(ctx context.Context, change deletion.Change, nodes []*node) error {
+	if !r.isNews(change) && reflect.DeepEqual(r.strays(), r.lease.Tracked) {
+		return nil
+	}
+	return r.commit(ctx, change, nodes)
+}
+
 // isNews reports whether a change would alter the record.
 func (r *run) isNews(change deletion.Change) bool {
 	return change.State != "" || change.Error != nil || r.refusal != nil || len(change.Results) > 0 ||
+		len(r.unrecordedAttributions(nil)) > 0 ||
 		change.Blockers != nil && !reflect.DeepEqual(change.Blockers, r.record.Blockers)
 }
 
-// widenSight covers the objects that a change brings into the record, or returns nil if it brings none.
-func (r *run) widenSight(ctx context.Context, change deletion.Change) *deletion.Sight {
+// widenSight covers the objects that a change brings into the record.
+func (r *run) widenSight(ctx context.Context, known deletion.Sight, change deletion.Change) deletion.Sight {
 	unplanned := slices.DeleteFunc(slices.Clone(change.Results), func(result deletion.Result) bool {
 		return result.Planned != "" && result.Status.Status == metav1.StatusSuccess
 	})
 	if r.cluster == nil || len(unplanned)+len(change.Blockers) == 0 {
-		return nil
+		return known
 	}
 	survey := sight.Survey{Cluster: r.cluster, Actor: r.actor, Consistency: deletion.Cached}
-	wider, err := survey.Extend(ctx, r.record.Sight, sight.Material{Results: unplanned, Blockers: change.Blockers})
+	wider, err := survey.Extend(ctx, known, sight.Material{Results: unplanned, Blockers: change.Blockers})
 	if err != nil {
 		// What was not asked about stays hidden.
 		wider.Hides = true
 	}
-	if reflect.DeepEqual(wider, r.record.Sight) {
-		return nil
-	}
-	return &wider
+	return wider
 }

@@ -51,7 +51,11 @@ func (r *run) send(ctx context.Context, writes []write) (err error) {
 	}
 	r.acted = true
 	var halt atomic.Bool
-	replies := r.dispatch(ctx, writes, func() bool { return !halt.Load() && r.lease.Valid() })
+	expiry := r.clearedAt.Add(verdictLife)
+	replies := r.dispatch(ctx, writes, func(w write) bool {
+		// What is not owed is the garbage collector's to delete, whatever the guards say.
+		return !halt.Load() && r.lease.Valid() && (!w.owed || time.Now().Before(expiry))
+	})
 	for {
 		select {
 		case answer, open := <-replies:
@@ -72,13 +76,13 @@ func (r *run) send(ctx context.Context, writes []write) (err error) {
 }
 
 // dispatch sends the writes in order for as long as it may, and closes the channel after the last reply.
-func (r *run) dispatch(ctx context.Context, writes []write, may func() bool) <-chan reply {
+func (r *run) dispatch(ctx context.Context, writes []write, may func(write) bool) <-chan reply {
 	replies := make(chan reply, min(len(writes), maxUndigested))
 	var taken atomic.Int64
 	var senders sync.WaitGroup
 	for range min(len(writes), parallelWrites) {
 		senders.Go(func() {
-			for i := taken.Add(1) - 1; i < int64(len(writes)) && may(); i = taken.Add(1) - 1 {
+			for i := taken.Add(1) - 1; i < int64(len(writes)) && may(writes[i]); i = taken.Add(1) - 1 {
 				replies <- r.perform(ctx, writes[i])
 			}
 		})
@@ -117,6 +121,7 @@ func (r *run) digest(answer reply) {
 	n := answer.node
 	n.asked = true
 	fault := cluster.Classify(answer.err)
+	n.noteAnswer(answer.err)
 	switch fault {
 	case "", cluster.NotFound:
 		n.sent, n.vanished = true, answer.vanished || fault == cluster.NotFound

@@ -112,6 +112,17 @@ func (t *tracker) strays() []deletion.Item {
 	return items
 }
 
+// asStrays makes sure that the work row, which is not signed, names nothing that Cascade would delete or patch.
+func asStrays(tracked []deletion.Item) []deletion.Item {
+	var strays []deletion.Item
+	for _, item := range tracked {
+		if len(item.Via) > 0 && !item.Direct() {
+			strays = append(strays, deletion.Item{Object: item.Object, Reason: item.Reason, Via: item.Via})
+		}
+	}
+	return strays
+}
+
 // discardGoneStrays stops tracking the strays that are gone, and leaves them without a result.
 func (t *tracker) discardGoneStrays() {
 	t.nodes = slices.DeleteFunc(t.nodes, func(n *node) bool {

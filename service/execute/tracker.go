@@ -1,6 +1,8 @@
 package execute
 
 import (
+	"slices"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -37,6 +39,7 @@ type node struct {
 	failure error
 	// dependents are the nodes that name it as an owner now.
 	dependents []*node
+	attribution
 }
 
 func (n *node) stray() bool { return n.Fate == "" }
@@ -80,8 +83,10 @@ func (n *node) passesToSuccessor(cause *node) bool {
 type tracker struct {
 	nodes []*node
 	byUID map[types.UID]*node
-	// namespaces are the nodes that are Namespaces, by name.
-	namespaces map[string]*node
+	// namespaces and definitions are the nodes that are Namespaces and CRDs, by name.
+	namespaces, definitions map[string]*node
+	// ended is set for a deletion that is done, whose settled results stand.
+	ended bool
 	// reported are the strays that need no further result: they have one, or went before the deletion began.
 	reported map[types.UID]bool
 	// recreating are the owners that were given new dependents while they waited for the old ones.
@@ -90,13 +95,14 @@ type tracker struct {
 
 func newTracker(items, strays []deletion.Item, results []deletion.Result) tracker {
 	t := tracker{
-		byUID:      make(map[types.UID]*node, len(items)),
-		namespaces: map[string]*node{},
-		reported:   map[types.UID]bool{},
-		recreating: map[types.UID]bool{},
+		byUID:       make(map[types.UID]*node, len(items)),
+		namespaces:  map[string]*node{},
+		definitions: map[string]*node{},
+		reported:    map[types.UID]bool{},
+		recreating:  map[types.UID]bool{},
 	}
-	for _, list := range [][]deletion.Item{items, strays} {
-		for _, item := range list {
+	for _, item := range slices.Concat(items, strays) {
+		if t.byUID[item.Object.UID] == nil {
 			t.add(item)
 		}
 	}
@@ -107,6 +113,7 @@ func newTracker(items, strays []deletion.Item, results []deletion.Result) tracke
 		}
 		if n := t.byUID[result.Object.UID]; n != nil {
 			n.recorded, n.gone, n.replacedBy = result, result.Outcome.Gone(), result.ReplacedBy
+			n.deletedBy = result.DeletedBy
 			if result.Outcome == deletion.OutcomeFailed || result.Outcome == deletion.OutcomeSkipped {
 				n.verdict = result
 			}
@@ -120,6 +127,9 @@ func (t *tracker) add(item deletion.Item) *node {
 	t.nodes, t.byUID[item.Object.UID] = append(t.nodes, n), n
 	if item.Object.Is("", "Namespace") {
 		t.namespaces[item.Object.Name] = n
+	}
+	if item.Object.GroupKind() == plan.KindCRD {
+		t.definitions[item.Object.Name] = n
 	}
 	if item.Reason == reasonRecreated {
 		t.recreating[item.Via[0]] = true
@@ -139,7 +149,10 @@ func (t *tracker) where(match func(*node) bool) []*node {
 
 // final reports whether nothing that happens to the object from now on is this deletion's doing.
 func (t *tracker) final(n *node) bool {
-	return n.gone || n.recorded != nil && n.recorded.Outcome == deletion.OutcomeOrphaned && !n.Uncertain && t.causesGone(n)
+	if n.gone || n.recorded == nil {
+		return n.gone
+	}
+	return t.ended && !n.recorded.Outcome.Unsettled() || n.recorded.Outcome == deletion.OutcomeOrphaned && !n.Uncertain && t.causesGone(n)
 }
 
 func (t *tracker) causesGone(n *node) bool {

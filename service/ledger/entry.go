@@ -6,6 +6,7 @@
 package ledger
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 
@@ -13,7 +14,7 @@ import (
 )
 
 // Version is the format of the entries that this release writes, and the newest that it reads.
-const Version = 1
+const Version = 2
 
 // ChangeKeyAdded is the type of the log's first entry, and of each that brings in a new signing key.
 const ChangeKeyAdded deletion.ChangeType = "KeyAdded"
@@ -28,9 +29,9 @@ type Entry struct {
 	Key *deletion.Key `json:"key,omitempty"`
 }
 
-// Encode returns the bytes to hash and store.
+// Encode returns the bytes to hash and store. An entry with no version gets the present one.
 func (e Entry) Encode() ([]byte, error) {
-	e.Version = Version
+	e.Version = cmp.Or(e.Version, Version)
 	return json.Marshal(e)
 }
 
@@ -40,8 +41,8 @@ func Decode(data []byte) (Entry, error) {
 	if err := json.Unmarshal(data, &e); err != nil {
 		return Entry{}, fmt.Errorf("not a log entry: %w", err)
 	}
-	if e.Version != Version {
-		return Entry{}, fmt.Errorf("the entry has format version %d, and this release of Cascade reads version %d", e.Version, Version)
+	if e.Version < 1 || e.Version > Version {
+		return Entry{}, fmt.Errorf("the entry has format version %d, and this release of Cascade reads up to version %d", e.Version, Version)
 	}
 	return e, nil
 }

@@ -25,7 +25,9 @@ var noon = time.Date(2026, 1, 31, 12, 0, 0, 123456000, time.UTC)
 const exampleID = "019c13ec-4e7b-7000-8000-000000000001"
 
 // example is a small log: a key, a deletion that is approved and succeeds while the key is rotated, and an export.
-func example() (*log, []deletion.Key) {
+func example() (*log, []deletion.Key) { return exampleIn(ledger.Version) }
+
+func exampleIn(version int) (*log, []deletion.Key) {
 	alice := deletion.Caller{User: "alice", Groups: []string{"shop"}, Client: "portal", SourceIP: "192.0.2.7"}
 	item := deletion.Item{
 		Object: deletion.ObjectRef{APIVersion: "v1", Kind: "ConfigMap", Resource: "configmaps", Namespace: "shop", Name: "web", UID: "7c0f"},
@@ -42,6 +44,11 @@ func example() (*log, []deletion.Key) {
 	keys := []deletion.Key{
 		{Key: st.Signer(1).Key(), CreatedAt: noon},
 		{Key: st.Signer(2).Key(), CreatedAt: noon, Handover: st.Must(st.Signer(1).Handover(st.Signer(2)))},
+	}
+
+	result := deletion.NewResult(item, deletion.OutcomeDeleted, "It is gone.", noon)
+	if version > 1 {
+		origin.ClusterUID, result.DeletedBy = "51d2", deletion.ThisDeletion
 	}
 
 	l := &log{}
@@ -62,13 +69,13 @@ func example() (*log, []deletion.Key) {
 		}},
 		{Step: 5, Change: deletion.Change{
 			Type: deletion.ChangeState, State: deletion.StateSucceeded, Blockers: []deletion.Blocker{},
-			Results: []deletion.Result{deletion.NewResult(item, deletion.OutcomeDeleted, "It is gone.", noon)},
+			Results: []deletion.Result{result},
 		}},
 		{Change: deletion.Change{Type: deletion.ChangeExported, Export: &deletion.Export{
 			Actor: st.Auditor, Filter: deletion.Filter{Namespace: "shop", Since: noon}, Format: deletion.FormatCSV, TreeSize: 7,
 		}}},
 	} {
-		if e.At = noon; e.Step > 0 {
+		if e.Version, e.At = version, noon; e.Step > 0 {
 			e.DeletionID = exampleID
 			st.Must(record.Apply(e.Change, places))
 			e.Summary = &record.Deletion.Results.Summary
@@ -78,8 +85,10 @@ func example() (*log, []deletion.Key) {
 	return l, keys
 }
 
-func exampleReceipt() deletion.Receipt {
-	l, keys := example()
+func exampleReceipt() deletion.Receipt { return exampleReceiptIn(ledger.Version) }
+
+func exampleReceiptIn(version int) deletion.Receipt {
+	l, keys := exampleIn(version)
 	receipt := deletion.Receipt{
 		DeletionID: exampleID, Checkpoint: st.Must(st.Signer(2).Sign(l.head())), Handovers: []string{keys[1].Handover},
 		Statement: st.Must(st.Signer(2).Statement(l.head(), exampleID, 5)),
@@ -95,24 +104,26 @@ func exampleReceipt() deletion.Receipt {
 // Verification rebuilds stored rows from old entries, so a type that comes to be spelt differently would fail every
 // database that a release has written.
 func TestTheBytesOfEntriesAndReceiptsStayTheSame(t *testing.T) {
-	l, _ := example()
-	for name, got := range map[string][]byte{
-		"testdata/log.ndjson":   bytes.Join(l.entries, []byte("\n")),
-		"testdata/receipt.json": st.Must(json.MarshalIndent(exampleReceipt(), "", "  ")),
-	} {
-		if got = append(got, '\n'); *update {
-			st.Check(t, os.WriteFile(name, got, 0o644))
+	for version, suffix := range map[int]string{1: "", 2: "-2"} {
+		l, _ := exampleIn(version)
+		for name, got := range map[string][]byte{
+			"testdata/log" + suffix + ".ndjson":   bytes.Join(l.entries, []byte("\n")),
+			"testdata/receipt" + suffix + ".json": st.Must(json.MarshalIndent(exampleReceiptIn(version), "", "  ")),
+		} {
+			if got = append(got, '\n'); *update && version == ledger.Version {
+				st.Check(t, os.WriteFile(name, got, 0o644))
+			}
+			equal(t, name, string(got), string(st.Must(os.ReadFile(name))))
 		}
-		equal(t, name, string(got), string(st.Must(os.ReadFile(name))))
-	}
-	for _, data := range l.entries {
-		equal(t, "an entry that is read and written again", string(st.Must(st.Must(ledger.Decode(data)).Encode())), string(data))
+		for _, data := range l.entries {
+			equal(t, "an entry that is read and written again", string(st.Must(st.Must(ledger.Decode(data)).Encode())), string(data))
+		}
 	}
 }
 
 func TestANewerFormatIsRefusedByName(t *testing.T) {
-	_, err := ledger.Decode([]byte(`{"version":2,"type":"Planned"}`))
-	wantError(t, err, "format version 2")
+	_, err := ledger.Decode([]byte(`{"version":3,"type":"Planned"}`))
+	wantError(t, err, "format version 3")
 }
 
 // This follows docs/log-format.md with nothing but the standard library.

@@ -3,6 +3,7 @@ package ledger
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/cascade/cascade/service/deletion"
 )
@@ -59,12 +60,16 @@ type Settled struct {
 	Replaces bool
 }
 
-// CheckAfterDone refuses a change that a finished record cannot take. Its audit rows are final, which is what lets a
-// verifier forget it.
-func CheckAfterDone(c deletion.Change) error {
+// checkAfterDone refuses a change that a finished record cannot take. Only an object that was still on its way can get
+// another result.
+func (r *Record) checkAfterDone(c deletion.Change, places Places) error {
 	approves := c.Action != nil && c.Action.Type == deletion.ActionApprove
-	if approves || c.State != "" || c.Origin != nil || len(c.Items) > 0 || len(c.Results) > 0 {
-		return errors.New("a finished deletion's request, approval, state and results are final")
+	rewrites := slices.ContainsFunc(c.Results, func(result deletion.Result) bool {
+		place, known := places[ObjectKey(result.Object)]
+		return !r.Deletion.Watched() || known && !place.Outcome.Unsettled()
+	})
+	if approves || rewrites || c.State != "" || c.Origin != nil || len(c.Items) > 0 {
+		return errors.New("a finished deletion's request, approval, state and settled results are final")
 	}
 	return nil
 }
@@ -73,7 +78,7 @@ func CheckAfterDone(c deletion.Change) error {
 // record that the change names. The summary is counted here, whatever the change says.
 func (r *Record) Apply(c deletion.Change, places Places) (Effects, error) {
 	if r.Deletion.Done {
-		if err := CheckAfterDone(c); err != nil {
+		if err := r.checkAfterDone(c, places); err != nil {
 			return Effects{}, err
 		}
 	}

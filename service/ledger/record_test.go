@@ -58,7 +58,7 @@ func TestWhatAFilterMatches(t *testing.T) {
 	result := deletion.Result{
 		Object: deletion.ObjectRef{APIVersion: "v1", Kind: "Namespace", Name: "shop", UID: "u"}, Outcome: deletion.OutcomeDeleted, At: noon,
 	}
-	matches := func(f deletion.Filter) bool { return ledger.MatchHeader(f, d) && ledger.MatchResult(f, &result) }
+	matches := func(f deletion.Filter) bool { return ledger.MatchHeader(f, d) && ledger.MatchResult(f, &result, false) }
 	for _, f := range []deletion.Filter{
 		{}, {User: "alice", Approver: "bo", Cluster: "default", State: deletion.StateSucceeded},
 		{Namespace: "shop", Kind: "NAMESPACE", Name: "shop", UID: "u", Outcome: deletion.OutcomeDeleted},

@@ -71,6 +71,11 @@ func (c Checkpoint) text() string { return fmt.Sprintf("%s\n%d\n%s\n", c.Origin,
 // Sign returns the checkpoint as a signed note. Signing it again gives the same bytes.
 func (s *Signer) Sign(c Checkpoint) (string, error) { return sign(c.text(), s) }
 
+// SignSavedPlan signs the SHA-256 of a saved plan, which is in no log. Signing it again gives the same bytes.
+func (s *Signer) SignSavedPlan(digest []byte) (string, error) {
+	return sign(fmt.Sprintf("cascade saved plan v1\n%x\n", digest), s)
+}
+
 // OpenCheckpoint reads a checkpoint that one of the keys has signed.
 func OpenCheckpoint(signed string, keys ...string) (Checkpoint, error) {
 	text, err := open(signed, keys...)

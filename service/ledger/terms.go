@@ -8,8 +8,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"k8s.io/apimachinery/pkg/types"
-
 	"github.com/cascade/cascade/service/deletion"
 )
 
@@ -135,21 +133,19 @@ func MatchHeader(f deletion.Filter, d *deletion.Deletion) bool {
 	return !slices.ContainsFunc(wanted, func(term Term) bool { return !slices.Contains(has, term) })
 }
 
-// MatchResult reports whether a result meets the parts of a filter that MatchHeader leaves.
-func MatchResult(f deletion.Filter, r *deletion.Result) bool {
-	return FilterFacets(f).Match(r.Object) && (f.Outcome == "" || f.Outcome == r.Outcome) &&
-		(f.Since.IsZero() || !r.At.Before(f.Since)) && (f.Until.IsZero() || r.At.Before(f.Until))
+// MatchObject reports whether an object meets the parts of a filter that concern one.
+func MatchObject(f deletion.Filter, object deletion.ObjectRef) bool {
+	return FilterFacets(f).Match(object) && (f.Group == "" || f.Group == object.Group())
 }
 
-// Row builds the audit row for a result that the entry at index holds.
-func Row(d *deletion.Deletion, result deletion.Result, via []types.UID, index int64) deletion.AuditRow {
-	if via == nil {
-		via = []types.UID{}
+// MatchResult reports whether a result meets the parts of a filter that MatchHeader leaves. Caused says that an object
+// in the filter's namespace is among its causes, which puts a cluster-scoped object in that namespace too.
+func MatchResult(f deletion.Filter, r *deletion.Result, caused bool) bool {
+	if caused && FacetsOf(r.Object).Namespace == "" {
+		f.Namespace = ""
 	}
-	return deletion.AuditRow{
-		Result: result, DeletionID: d.ID, Cluster: d.Cluster, Requester: d.Requester, ApprovedBy: approvedBy(d),
-		Reason: d.Request.Reason, Via: via, EntryIndex: index,
-	}
+	return MatchObject(f, r.Object) && (f.Outcome == "" || f.Outcome == r.Outcome) &&
+		(f.Since.IsZero() || !r.At.Before(f.Since)) && (f.Until.IsZero() || r.At.Before(f.Until))
 }
 
 func approvedBy(d *deletion.Deletion) string {

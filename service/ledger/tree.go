@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"math/bits"
 	"slices"
@@ -108,6 +109,30 @@ func (read Nodes) ProveInclusion(index, size int64) ([]string, error) {
 func (read Nodes) ProveConsistency(from, to int64) ([]string, error) {
 	proof, err := tlog.ProveTree(to, from, read)
 	return formatProof(proof), err
+}
+
+// Includes reports whether the tree under a checkpoint holds each leaf at its index. It reads once.
+func (read Nodes) Includes(c Checkpoint, leaves map[int64]Hash) (bool, error) {
+	var needed []int64
+	collect := Nodes(func(entries []int64) (map[int64][]byte, error) {
+		needed = append(needed, entries...)
+		return nil, errors.ErrUnsupported // This pass only learns what the proofs will ask for.
+	})
+	for index := range leaves {
+		_, _ = tlog.ProveRecord(c.Size, index, collect)
+	}
+	slices.Sort(needed)
+	nodes, err := read(slices.Compact(needed))
+	if err != nil {
+		return false, err
+	}
+	fetched := Nodes(func([]int64) (map[int64][]byte, error) { return nodes, nil })
+	for index, leaf := range leaves {
+		if proof, err := tlog.ProveRecord(c.Size, index, fetched); err != nil || tlog.CheckRecord(proof, c.Size, c.Root, index, leaf) != nil {
+			return false, nil
+		}
+	}
+	return true, nil
 }
 
 // CheckInclusion checks that data is the entry at index under a checkpoint.

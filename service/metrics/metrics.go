@@ -16,12 +16,13 @@ import (
 
 // Metrics are the metrics of one server.
 type Metrics struct {
-	registry *prometheus.Registry
-	requests *prometheus.CounterVec
-	latency  *prometheus.HistogramVec
-	plans    *prometheus.HistogramVec
-	states   *prometheus.CounterVec
-	results  *prometheus.CounterVec
+	registry   *prometheus.Registry
+	requests   *prometheus.CounterVec
+	latency    *prometheus.HistogramVec
+	plans      *prometheus.HistogramVec
+	states     *prometheus.CounterVec
+	results    *prometheus.CounterVec
+	unverified prometheus.Counter
 }
 
 // New makes a registry with Cascade's metrics and those of the Go runtime.
@@ -47,6 +48,9 @@ func New() *Metrics {
 		results: with.NewCounterVec(prometheus.CounterOpts{
 			Name: "cascade_results_total", Help: "Results that the executor recorded.",
 		}, []string{"outcome"}),
+		unverified: with.NewCounter(prometheus.CounterOpts{
+			Name: "cascade_unverified_records_total", Help: "Times that a stored deletion was not acted on, because the server's key does not vouch for it.",
+		}),
 	}
 	// A counter that first appears at 1 shows no increase.
 	for _, state := range deletion.States {
@@ -73,6 +77,9 @@ func (m *Metrics) Planned(cluster string, consistency deletion.Consistency, took
 
 // Entered counts a deletion's change of state.
 func (m *Metrics) Entered(state deletion.State) { m.states.WithLabelValues(string(state)).Inc() }
+
+// Unverified counts a stored deletion that is not what the server signed.
+func (m *Metrics) Unverified() { m.unverified.Inc() }
 
 // Recorded counts results.
 func (m *Metrics) Recorded(results []deletion.Result) {

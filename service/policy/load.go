@@ -86,6 +86,7 @@ func (t *ruleText) compile(whole, perObject *cel.Env) (r rule, line int, err err
 	if r.objects, err = compileCondition(perObject, t.Objects); err != nil {
 		return r, t.Objects.Line, fmt.Errorf("objects: %w", err)
 	}
+	r.readsNamespace = strings.Contains(scalar(t.Objects), "namespaceLabels")
 	return r, 0, nil
 }
 

@@ -24,8 +24,9 @@ type Input struct {
 	Plan deletion.Plan
 	// Labels returns an item's labels.
 	Labels func(types.UID) map[string]string
-	// NamespaceLabels returns a namespace's labels. It is called at most once for each.
-	NamespaceLabels func(namespace string) map[string]string
+	// NamespaceLabels returns a namespace's labels. It is called at most once for each, and only for a rule that
+	// reads them.
+	NamespaceLabels func(namespace string) (map[string]string, error)
 }
 
 // Rules are the rules of a policy file. They are safe for concurrent use. A nil *Rules has none.
@@ -34,7 +35,7 @@ type Rules struct {
 }
 
 // Check applies the protect label and then every rule. It returns the messages of the rules that want approval, or a
-// *deletion.Error: Protected, or PolicyDenied, which a rule that cannot be evaluated also causes.
+// *deletion.Error: Protected, or PolicyDenied, which a rule that cannot be evaluated, or cannot read its facts, also causes.
 func (r *Rules) Check(ctx context.Context, in Input) (approval []string, err error) {
 	if err := protected(in); err != nil {
 		return nil, err
@@ -53,6 +54,11 @@ func (r *Rules) Check(ctx context.Context, in Input) (approval []string, err err
 		switch {
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
+		case deletion.CodeOf(err) == deletion.CodeClusterUnavailable:
+			return nil, err
+		case errors.Is(err, errNoNamespaceLabels):
+			denials = append(denials, fmt.Sprintf("policy rule %q denies this, because it needs namespace labels and Cascade may not read them", rule.name))
+			causes = append(causes, fmt.Errorf("rule %q: %w", rule.name, err))
 		case err != nil:
 			// CEL's own text can quote an object that the caller may not see, so it goes only to the log.
 			denials = append(denials, fmt.Sprintf("policy rule %q could not be evaluated, so it denies; the server's log says why", rule.name))

@@ -47,7 +47,7 @@ func input(requestLabels labels, items ...deletion.Item) policy.Input {
 		Request:         deletion.Request{Cluster: "default", PropagationPolicy: "Background", Reason: "Retired", Labels: requestLabels},
 		Plan:            deletion.Plan{Complete: true, Items: items},
 		Labels:          func(uid types.UID) labels { return byName[string(uid)] },
-		NamespaceLabels: func(name string) labels { return byName[name] },
+		NamespaceLabels: func(name string) (labels, error) { return byName[name], nil },
 	}
 	in.Plan.Seal()
 	return in
@@ -234,5 +234,27 @@ func BenchmarkExamplePolicy(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+func TestOnlyARuleThatNeedsANamespacesLabelsFailsWithoutThem(t *testing.T) {
+	const needs, needsNot = `"environment" in object.namespaceLabels`, `object.kind == "Secret"`
+	for _, c := range []struct {
+		objects       string
+		failure, want deletion.Code
+	}{
+		{needs, deletion.CodeForbidden, deletion.CodePolicyDenied},
+		{needs, deletion.CodeClusterUnavailable, deletion.CodeClusterUnavailable},
+		{needsNot, deletion.CodeForbidden, ""},
+	} {
+		rules, err := load(t, "rules: [{name: r, objects: '"+c.objects+"', effect: RequireApproval, message: m}]")
+		if err != nil {
+			t.Fatal(err)
+		}
+		in := input(nil, pods("shop", 1)...)
+		in.NamespaceLabels = func(string) (labels, error) { return nil, deletion.Errorf(c.failure, "no") }
+		if _, err := rules.Check(t.Context(), in); (err == nil) != (c.want == "") || err != nil && deletion.CodeOf(err) != c.want {
+			t.Errorf("%s after %s: got %v, want %q", c.objects, c.failure, err, c.want)
+		}
 	}
 }

@@ -18,7 +18,10 @@ const (
 	costPerItem = 200
 )
 
-var errTooCostly = errors.New("it passed its cost limit")
+var (
+	errTooCostly         = errors.New("it passed its cost limit")
+	errNoNamespaceLabels = errors.New("the namespace's labels cannot be read")
+)
 
 type effect string
 
@@ -33,6 +36,8 @@ type rule struct {
 	effect        effect
 	when, objects cel.Program
 	moreThan      int
+	// readsNamespace is set when objects uses namespaceLabels.
+	readsNamespace bool
 }
 
 // evaluate reports whether the rule applies, with the first objects that made it so. It looks at every item, so that
@@ -66,7 +71,9 @@ func (r rule) evaluate(ctx context.Context, vars *variables) (applies bool, obje
 	}
 	count := 0
 	for i := range items {
-		vars.focus(&items[i])
+		if err := vars.focus(&items[i], r.readsNamespace); err != nil {
+			return false, nil, fmt.Errorf("%w: %w", errNoNamespaceLabels, err)
+		}
 		matches, err := holds(r.objects)
 		if err != nil {
 			return false, nil, fmt.Errorf("on %s: %w", items[i].Object, err)

@@ -111,7 +111,7 @@ func newVariables(in Input) *variables {
 }
 
 // focus makes an item the variable `object`.
-func (v *variables) focus(item *deletion.Item) {
+func (v *variables) focus(item *deletion.Item, withNamespace bool) (err error) {
 	ref := item.Object
 	v.object = object{
 		Group: ref.Group(), Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name, Labels: v.in.Labels(ref.UID),
@@ -119,14 +119,17 @@ func (v *variables) focus(item *deletion.Item) {
 	}
 	if ref.Is("", "Namespace") { // A rule about a namespace's content must also hold for the namespace.
 		v.object.Namespace, v.object.NamespaceLabels = ref.Name, v.object.Labels
-		return
+		return nil
 	}
 	labels, known := v.namespaces[ref.Namespace]
-	if !known {
-		labels = v.in.NamespaceLabels(ref.Namespace)
+	if !known && withNamespace {
+		if labels, err = v.in.NamespaceLabels(ref.Namespace); err != nil {
+			return err
+		}
 		v.namespaces[ref.Namespace] = labels
 	}
 	v.object.NamespaceLabels = labels
+	return nil
 }
 
 // ResolveName implements interpreter.Activation.

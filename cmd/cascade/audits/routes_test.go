@@ -51,7 +51,7 @@ func TestRoutes(t *testing.T) {
 		},
 		"each filter narrows the rows": func(t *testing.T, w world) {
 			for query, want := range map[string]int{
-				"state=refused": 1, "user=nobody": 0, "approver=" + approver.User: 2, "cluster=other": 0, "namespace=other": 0,
+				"state=refused": 1, "user=nobody": 0, "approver=" + approver.User: 2, "cluster=default": 3, "namespace=other": 0,
 				"kind=secret": 1, "name=owner": 1, "label=ticket%3DOPS-1": 2, "uid=" + string(owner.GetUID()): 1, "outcome=Deleted": 2,
 				"since=2100-01-01": 0, "until=2020-01-01T00:00:00+01:00": 0,
 			} {

@@ -155,6 +155,13 @@ func (w world) wantSuccess(t *testing.T, caller cascadetest.Caller, id string, g
 	return d
 }
 
+func wantDeleter(t *testing.T, d deletion.Deletion, want deletion.Deleter, objects ...object) {
+	t.Helper()
+	for _, o := range objects {
+		equal(t, "who deleted "+o.GetName(), cascadetest.ResultOf(t, d, o).DeletedBy, want)
+	}
+}
+
 func wantFailure(t *testing.T, caller cascadetest.Caller, id string, code deletion.Code) deletion.Deletion {
 	t.Helper()
 	d := caller.Await(t, id, deletion.StateFailed)

@@ -56,6 +56,8 @@ const (
 	loseReply
 	// pretend answers Success and does nothing, as a careless extension server might.
 	pretend
+	// misdirect answers with the namespace default, whatever was asked for.
+	misdirect
 )
 
 // rule decides on a call. It may block, which holds the call up.
@@ -120,6 +122,9 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(http.StatusForbidden)
 		_, _ = io.WriteString(w, `{"kind": "Status", "apiVersion": "v1", "status": "Failure", "code": 403, "reason": "Forbidden",
 			"message": "forbidden: User \"anybody\" cannot do this"}`)
+	case decided == misdirect:
+		r.URL.Path = "/api/v1/namespaces/default"
+		p.upstream.ServeHTTP(w, r)
 	case c.write:
 		p.serveWrite(w, r, c, decided)
 	case c.watch:

@@ -18,6 +18,7 @@ func TestOnlyWhatIsDueIsSent(t *testing.T) {
 	w := newWorld(t)
 	w.scenario(t, "the plan is recorded first, and writes are the caller's", recordedFirst)
 	w.scenario(t, "a second deletion of a held object sends nothing", deletedTwice)
+	w.scenario(t, "of two deletions at once, one claims the objects", racingDeletions)
 	w.scenario(t, "a target that began to terminate keeps its policy", overtaken)
 	w.scenario(t, "Background overrides a target's own orphan finalizer", policyStripsLastFinalizer)
 	w.scenario(t, "a target below another goes first", stackedTargets)
@@ -61,8 +62,8 @@ func deletedTwice(t *testing.T, w world) {
 	w.MustBeUntouched(t, child)
 
 	w.Release(t, owner)
-	w.wantSuccess(t, w.admin, first.ID, owner, child)
-	w.wantSuccess(t, w.admin, second.ID, owner, child)
+	wantDeleter(t, w.wantSuccess(t, w.admin, first.ID, owner, child), deletion.ThisDeletion, owner, child)
+	wantDeleter(t, w.wantSuccess(t, w.admin, second.ID, owner, child), deletion.SomeoneElse, owner, child)
 	equal(t, "DELETEs", len(w.proxy.written(writeTo(owner))), 1)
 }
 
@@ -76,7 +77,23 @@ func overtaken(t *testing.T, w world) {
 	equal(t, "the answers", statuses(w.proxy.written(writeTo(owner, child))), []int{http.StatusConflict})
 	w.MustBeUntouched(t, child)
 	w.Release(t, owner)
-	w.wantSuccess(t, w.admin, id, owner, child)
+	wantDeleter(t, w.wantSuccess(t, w.admin, id, owner, child), deletion.SomeoneElse, owner, child)
+}
+
+func racingDeletions(t *testing.T, w world) {
+	owner := w.ConfigMap(t, w.ns, "owner")
+	child := w.ConfigMap(t, w.ns, "child", ownedBy(owner, false))
+	gate := w.proxy.gate(t, writeTo(owner))
+	ids := []string{w.admin.Begin(t, targets(owner)).ID, w.admin.Begin(t, targets(owner)).ID}
+	eventually(t, "both DELETEs to be on their way", func() bool { return gate.waiting.Load() == 2 })
+	gate.open()
+	for _, id := range ids {
+		d, want := w.wantSuccess(t, w.admin, id, owner, child), deletion.SomeoneElse
+		if w.proxy.written(func(c call) bool { return c.deletionID == id && c.uid == owner.GetUID() })[0].accepted() {
+			want = deletion.ThisDeletion
+		}
+		wantDeleter(t, d, want, owner, child)
+	}
 }
 
 // The API server answers such a DELETE with 409 whenever it has a version precondition.
@@ -190,6 +207,16 @@ func cancelWhileBlocked(t *testing.T, w world) {
 	// Neither can be taken back, and the results do not pretend so.
 	wantOutcome(t, d, deletion.OutcomeTerminating, owner)
 	wantOutcome(t, d, deletion.OutcomeRemaining, child)
+
+	w.Release(t, owner)
+	eventually(t, "the record to follow the cluster", func() bool {
+		d = w.admin.Get(t, d.ID)
+		return d.Results.Summary.Deleted == 2
+	})
+	equal(t, "the state", d.State, deletion.StateCancelled)
+	equal(t, "the blockers", d.Blockers, []deletion.Blocker{})
+	wantDeleter(t, d, deletion.ThisDeletion, owner, child)
+	equal(t, "writes after the cancel", len(w.proxy.written(writeTo(child))), 0)
 }
 
 // The proxy refuses /readyz to the whole server, so this is no scenario.
