@@ -9,6 +9,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/cascade/cascade/api/auth"
 	"github.com/cascade/cascade/service/deletion"
 )
 
@@ -40,18 +41,25 @@ func (s *server) streamEvents(c *gin.Context) error {
 	}
 	ctx, release := s.untilDrained(c)
 	defer release()
-	err := s.service.Follow(ctx, callerOf(c), c.Param("id"), after, eventStream{c})
-	if ctx.Err() != nil && c.Writer.Written() {
-		// The reader has left, or will resume on another replica.
+	stream := &eventStream{c: c, auth: s.auth, checked: time.Now()}
+	err := s.service.Follow(ctx, callerOf(c), c.Param("id"), after, stream)
+	if (ctx.Err() != nil || stream.lapsed) && c.Writer.Written() {
+		// The reader has left, or will resume on another replica or with another token.
 		return nil
 	}
 	return err
 }
 
 // eventStream writes server-sent events.
-type eventStream struct{ c *gin.Context }
+type eventStream struct {
+	c    *gin.Context
+	auth *auth.Authenticator
+	// checked is when its token was last found good, and lapsed is set once it was not.
+	checked time.Time
+	lapsed  bool
+}
 
-func (e eventStream) Send(event deletion.Event) error {
+func (e *eventStream) Send(event deletion.Event) error {
 	data, err := json.Marshal(event)
 	if err != nil {
 		return err
@@ -63,13 +71,20 @@ func (e eventStream) Send(event deletion.Event) error {
 }
 
 // Idle sends a comment, which keeps proxies from closing a quiet stream.
-func (e eventStream) Idle() error {
+func (e *eventStream) Idle() error {
 	err := e.write(":\n\n")
 	e.c.Writer.Flush()
 	return err
 }
 
-func (e eventStream) write(text string) error {
+func (e *eventStream) write(text string) error {
+	if time.Since(e.checked) > time.Second {
+		if _, err := e.auth.Authenticate(e.c.Request); err != nil {
+			e.lapsed = true
+			return err
+		}
+		e.checked = time.Now()
+	}
 	if !e.c.Writer.Written() {
 		e.c.Header("Content-Type", "text/event-stream")
 		e.c.Header("X-Accel-Buffering", "no")

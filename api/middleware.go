@@ -2,6 +2,7 @@ package api
 
 import (
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/cascade/cascade/api/auth"
 	"github.com/cascade/cascade/service/deletion"
 )
 
@@ -82,12 +84,18 @@ func (s *server) recoverPanic(c *gin.Context) {
 func (s *server) authenticate(c *gin.Context) error {
 	c.Header("Cache-Control", "no-store")
 	caller, err := s.auth.Authenticate(c.Request)
-	if err != nil {
+	overreach, overreached := errors.AsType[*auth.ImpersonationError](err)
+	if overreached {
+		caller = overreach.Client
+	} else if err != nil {
 		return err
 	}
 	caller.SourceIP = c.ClientIP()
 	c.Set(callerKey{}, caller)
-	return s.service.Admit(c.Request.Context(), caller)
+	if err := s.service.Admit(c.Request.Context(), caller); err != nil || !overreached {
+		return err
+	}
+	return s.service.DenyImpersonation(c.Request.Context(), caller, c.Request.Method+" "+c.FullPath(), overreach.Refusal)
 }
 
 func callerOf(c *gin.Context) deletion.Caller {

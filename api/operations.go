@@ -5,6 +5,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/cascade/cascade/api/auth"
 	"github.com/cascade/cascade/api/console"
 	"github.com/cascade/cascade/service/deletion"
 )
@@ -31,9 +32,26 @@ func (s *server) routeOperations(router *gin.Engine) {
 	router.Match([]string{http.MethodGet, http.MethodHead}, "/", s.handle(func(c *gin.Context) error {
 		return console.ServePage(c.Writer, s.auth.Console())
 	}))
+	router.POST("/"+auth.RedeemPath, s.handle(s.redeem))
 	router.GET("/console/*file", s.handle(func(c *gin.Context) error {
 		return console.ServeFile(c.Writer, c.Request, c.Param("file"))
 	}))
+}
+
+// redeem is the console's own, and no part of the API.
+func (s *server) redeem(c *gin.Context) error {
+	const maxForm = 16 << 10
+	c.Request.Body = http.MaxBytesReader(c.Writer, c.Request.Body, maxForm)
+	code, verifier := c.PostForm("code"), c.PostForm("code_verifier")
+	if code == "" || verifier == "" {
+		return deletion.Invalid("code", "is required, with code_verifier")
+	}
+	grant, err := s.auth.Redeem(c.Request.Context(), code, verifier, c.PostForm("redirect_uri"))
+	if err == nil {
+		c.Header("Cache-Control", "no-store")
+		c.JSON(http.StatusOK, grant)
+	}
+	return err
 }
 
 // @ID			healthz

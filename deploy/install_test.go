@@ -73,6 +73,16 @@ func (r release) container(t *testing.T, binary string) *container {
 		}
 		c.env = append(c.env, variable.Name+"="+value)
 	}
+	for _, initial := range pod.Spec.InitContainers {
+		cmd := c.command(t, deletion.Each(initial.Args, func(arg string) string {
+			if filepath.IsAbs(arg) {
+				return filepath.Join(root, arg)
+			}
+			return arg
+		})...)
+		cmd.Env = []string{"KUBECONFIG=" + c.kubeconfig}
+		output(t, cmd)
+	}
 	return c
 }
 
@@ -106,7 +116,8 @@ func (r release) kubeconfigOf(t *testing.T, pod corev1.Pod) string {
 	config.AuthInfos["sandbox"].Token = token.Status.Token
 	check(t, clientcmd.WriteToFile(*config, path))
 	sandboxtest.Eventually(t, "the account's rights", func() bool {
-		return r.may(t, authorizationv1.ResourceAttributes{Verb: "list", Resource: "pods"})
+		return r.may(t, authorizationv1.ResourceAttributes{Verb: "list", Resource: "pods"}) &&
+			r.may(t, authorizationv1.ResourceAttributes{Verb: "create", Resource: "secrets", Namespace: r.namespace})
 	})
 	return path
 }
@@ -141,11 +152,11 @@ func (c *container) start(t *testing.T) {
 }
 
 // delete asks, as a user, to delete a ConfigMap, and returns the state that this ends in or the error's code.
-func (c *container) delete(t *testing.T, user, namespace, name string) string {
+func (c *container) delete(t *testing.T, user, namespace, name string, tokenFlags ...string) string {
 	body := fmt.Sprintf(`{"targets": [{"kind": "ConfigMap", "namespace": %q, "name": %q}]}`, namespace, name)
 	request := must(http.NewRequestWithContext(t.Context(), http.MethodPost, c.url+"/v1/deletions?wait=60s", strings.NewReader(body)))
 	request.Header.Set("Content-Type", "application/json")
-	request.Header.Set("Authorization", "Bearer "+output(t, c.command(t, "token", "--user", user)))
+	request.Header.Set("Authorization", "Bearer "+output(t, c.command(t, append([]string{"token", "--user", user}, tokenFlags...)...)))
 	response, err := c.client.Do(request)
 	check(t, err)
 	defer response.Body.Close()

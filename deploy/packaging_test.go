@@ -12,7 +12,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/cascade/cascade/deploy/sandbox"
+	"github.com/cascade/cascade/deploy/sandbox/cascadetest"
 	"github.com/cascade/cascade/deploy/sandbox/sandboxtest"
+	"github.com/cascade/cascade/service/deletion"
 )
 
 const chart = "helm/cascade"
@@ -79,6 +81,7 @@ func TestKeysSurviveUpgradesAndReinstalling(t *testing.T) {
 	t.Parallel()
 	r := newRelease(t)
 	output(t, r.helm(t, "install", "cascade", chart))
+	r.container(t, cascadetest.Binary(t))
 	keys := r.secret(t, "cascade-keys")
 	if len(keys) != 3 || cmp.Equal(keys["token.key"], keys["ledger.key"]) {
 		t.Fatalf("want three different keys, got %q", keys)
@@ -97,6 +100,24 @@ func TestKeysSurviveUpgradesAndReinstalling(t *testing.T) {
 			t.Fatalf("%s took the SQLite volume", step)
 		}
 	}
+	r.container(t, cascadetest.Binary(t))
+	if !cmp.Equal(keys, r.secret(t, "cascade-keys")) {
+		t.Fatal("a later pod changed the keys")
+	}
+}
+
+func TestRenderingTwiceGivesTheSameBytes(t *testing.T) {
+	t.Parallel()
+	r := newRelease(t)
+	for _, values := range []string{"replicas=1", "keys.secretName=own,postgres.secretName=own,replicas=2"} {
+		render := func() string { return output(t, r.helm(t, "template", "cascade", chart, "--set", values)) }
+		if diff := cmp.Diff(render(), render()); diff != "" {
+			t.Errorf("%s:\n%s", values, diff)
+		}
+	}
+	if out, err := r.helm(t, "template", chart, "--kube-version", "1.26.0").CombinedOutput(); err == nil {
+		t.Errorf("it admits a cluster without aggregated discovery:\n%s", out)
+	}
 }
 
 func TestImpersonationCanBeNarrowed(t *testing.T) {
@@ -112,6 +133,19 @@ func TestImpersonationCanBeNarrowed(t *testing.T) {
 	})
 	if impersonates("users", "", "bo") || impersonates("groups", "", "system:masters") || impersonates("serviceaccounts", "kube-system", "ci") {
 		t.Error("it may impersonate beyond the lists")
+	}
+
+	c, ns := r.container(t, cascadetest.Binary(t)), r.Namespace(t)
+	c.start(t)
+	r.ConfigMap(t, ns, "x")
+	r.Apply(t, ns, `
+{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: shop},
+ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cluster-admin}, subjects: [{kind: Group, name: shop}]}`)
+	sandboxtest.Eventually(t, "an approver to delete with the rights of her one listed group", func() bool {
+		return c.delete(t, "alice", ns, "x", "--group", deletion.GroupApprovers, "--group", "shop", "--group", "unlisted") == string(deletion.StateSucceeded)
+	})
+	if got := c.delete(t, "bo", ns, "x", "--group", "shop"); got != string(deletion.CodeForbidden) {
+		t.Errorf("a user who is not listed: %s", got)
 	}
 }
 

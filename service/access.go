@@ -30,7 +30,7 @@ func (s *Service) readable(ctx context.Context, caller deletion.Caller, id strin
 }
 
 func isRequester(caller deletion.Caller, record *deletion.Deletion) bool {
-	return caller.User == record.Requester.User
+	return caller.User == record.Requester.User && caller.Reaches(record.Cluster)
 }
 
 // reviews reports whether the deletion was put before the caller for approval.

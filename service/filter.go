@@ -39,7 +39,7 @@ func (c filterCheck) spell(ctx context.Context, f deletion.Filter) (deletion.Fil
 	const lists = ",*"
 	_, unconfigured := c.cluster(f.Cluster)
 	doubts := []doubt{
-		{"cluster", f.Cluster, unconfigured != nil, deletion.Filter{Cluster: f.Cluster}},
+		{"cluster", f.Cluster, f.Cluster != "" && unconfigured != nil, deletion.Filter{Cluster: f.Cluster}},
 		{"user", f.User, strings.ContainsAny(f.User, lists), deletion.Filter{User: f.User}},
 		{"approver", f.Approver, strings.ContainsAny(f.Approver, lists), deletion.Filter{Approver: f.Approver}},
 		{"name", f.Name, strings.ContainsAny(f.Name, lists+"/"), deletion.Filter{Name: f.Name}},
@@ -108,6 +108,7 @@ func (s *Service) listFilter(ctx context.Context, caller deletion.Caller, f dele
 		if f.State == deletion.StatePlanned {
 			alone.State = f.State
 		}
+		alone.Cluster = f.Cluster
 		page, err := s.store.List(ctx, alone, caller, deletion.PageRequest{Limit: 1})
 		return len(page.Items) > 0, err
 	}}.spell(ctx, f)

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/cascade/cascade/service/deletion"
@@ -40,6 +41,12 @@ func (s *Service) Present(ctx context.Context, caller deletion.Caller, record *d
 func (s *Service) List(
 	ctx context.Context, caller deletion.Caller, filter deletion.Filter, request deletion.PageRequest,
 ) (deletion.Page[deletion.Deletion], error) {
+	if caller.Cluster != "" && !caller.IsAuditor() {
+		// Its namesake in another cluster is someone else.
+		if filter.Cluster = cmp.Or(filter.Cluster, caller.Cluster); !caller.Reaches(filter.Cluster) {
+			return deletion.Page[deletion.Deletion]{}, deletion.Errorf(deletion.CodeForbidden, "This ServiceAccount belongs to the cluster %s.", caller.Cluster)
+		}
+	}
 	filter, err := s.listFilter(ctx, caller, filter)
 	if err != nil {
 		return deletion.Page[deletion.Deletion]{}, err

@@ -52,6 +52,16 @@ func asTarget(object deletion.ObjectRef) deletion.Item {
 	return deletion.Item{Object: object, Fate: deletion.FateDelete, Reason: deletion.ReasonTarget}
 }
 
+// DenyImpersonation records that a caller tried to speak for someone whom it may not, and returns the refusal.
+func (s *Service) DenyImpersonation(ctx context.Context, client deletion.Caller, route string, refusal *deletion.Error) error {
+	action := deletion.NewAction(deletion.ActionImpersonate, client, route, deletion.Now())
+	change := deletion.Change{Type: deletion.ChangeDenied, At: action.At, Denial: &deletion.Denial{Action: *action, Error: *refusal.Failure()}}
+	if err := s.store.Log(context.WithoutCancel(ctx), change); err != nil {
+		return err
+	}
+	return refusal
+}
+
 // deny records that an action was refused, and returns the refusal. The deletion stays as it was.
 func (s *Service) deny(ctx context.Context, record *deletion.Deletion, action *deletion.Action, refusal *deletion.Error) error {
 	ctx = context.WithoutCancel(ctx)

@@ -29,7 +29,8 @@ func newRights(actor *cluster.Actor, consistency deletion.Consistency) *rights {
 func (r *rights) toDelete(ctx context.Context, object deletion.ObjectRef) error {
 	allowed, err := r.allow(ctx, "delete", object)
 	if err == nil && !allowed {
-		return deletion.Errorf(deletion.CodeForbidden, "The cluster does not let you delete %s.", object).About(object)
+		why := r.actor.WhyNot(ctx, "delete", object)
+		return deletion.Errorf(deletion.CodeForbidden, "The cluster does not let you delete %s.%s", object, why).About(object)
 	}
 	return err
 }

@@ -74,7 +74,7 @@ func New(config Config) *Service {
 		Store: s.store, Cluster: s.cluster, Check: s.check, Capture: s.capture,
 		Accelerate: config.Accelerate, Metrics: s.metrics, Log: s.log,
 	}
-	s.metrics.Watch(metrics.Status{Clusters: s.Clusters, Unfinished: s.store.CountUnfinished})
+	s.metrics.Watch(metrics.Status{Clusters: s.Clusters, Unfinished: s.store.CountUnfinished, GoneEndpoints: s.store.GoneEndpoints})
 	return s
 }
 

@@ -17,6 +17,8 @@ import (
 type Subscriber struct {
 	// Name identifies it to Workers.Deliver.
 	Name string
+	// Fingerprint changes with its name, address or secret, and so ends the silence after a 410.
+	Fingerprint string
 	// States are those that it hears of when a record enters them.
 	States []deletion.State
 	// CheckpointEvery is the least time between two checkpoints sent to it. With 0 it gets none.
@@ -49,8 +51,8 @@ type StateNotice struct {
 // DeliveryError lets Workers.Deliver say what to do after a failure. Any other error is tried again on the usual schedule.
 type DeliveryError struct {
 	Err error
-	// Final gives the notice up.
-	Final bool
+	// Gone gives up this notice, and every later one for the endpoint.
+	Gone bool
 	// RetryAfter is the least time until the next try.
 	RetryAfter time.Duration
 }
@@ -83,6 +85,9 @@ const (
 	deliveryTries = 25
 	longestRetry  = 6 * time.Hour
 )
+
+// longestDelivery bounds one try. A try that seems to take longer was lost with its process.
+const longestDelivery = 30 * time.Second
 
 func delivery(to Subscriber, notice Notice) river.InsertManyParams {
 	return river.InsertManyParams{
@@ -138,15 +143,24 @@ type deliverer struct {
 
 // Work implements river.Worker.
 func (w *deliverer) Work(ctx context.Context, job *river.Job[deliveryJob]) error {
-	err := w.deliver(ctx, job.Args.Subscriber, job.Args.Notice)
-	if err == nil {
+	gone, err := w.store.GoneEndpoints(ctx)
+	if err != nil {
+		return err
+	}
+	if gone[job.Args.Subscriber] {
+		return river.JobCancel(errors.New("the endpoint is gone"))
+	}
+	if err = w.deliver(ctx, job.Args.Subscriber, job.Args.Notice); err == nil {
 		return nil
 	}
 	advice, advised := errors.AsType[*DeliveryError](err)
-	final := advised && advice.Final
+	final := advised && advice.Gone
 	w.store.log.WarnContext(ctx, "a webhook was not delivered", "endpoint", job.Args.Subscriber, "webhookId", job.Args.Notice.ID,
 		"try", job.Attempt, "givenUp", final || job.Attempt >= job.MaxAttempts, "error", err)
 	if final {
+		if err := w.store.markGone(ctx, job.Args.Subscriber); err != nil {
+			return err
+		}
 		return river.JobCancel(err)
 	}
 	if advised { // River hands NextRetry this same job, and not the error.
@@ -166,4 +180,4 @@ func (w *deliverer) NextRetry(job *river.Job[deliveryJob]) time.Time {
 }
 
 // Timeout implements river.Worker.
-func (*deliverer) Timeout(*river.Job[deliveryJob]) time.Duration { return time.Minute }
+func (*deliverer) Timeout(*river.Job[deliveryJob]) time.Duration { return longestDelivery }

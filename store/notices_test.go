@@ -17,7 +17,7 @@ func idle(context.Context, *Lease) (time.Duration, error) { return time.Hour, ni
 func TestANoticeIsTriedAgainUntilItArrivesOrIsGivenUp(t *testing.T) {
 	onBoth(t, func(t *testing.T, f *fixture) {
 		for _, name := range []string{"flaky", "gone", "busy"} {
-			f.subscribers = append(f.subscribers, Subscriber{Name: name, States: []deletion.State{deletion.StateSucceeded}})
+			f.subscribers = append(f.subscribers, Subscriber{Name: name, Fingerprint: name, States: []deletion.State{deletion.StateSucceeded}})
 		}
 		f.timing.firstRetry = time.Millisecond
 		d := f.running(1)
@@ -29,7 +29,7 @@ func TestANoticeIsTriedAgainUntilItArrivesOrIsGivenUp(t *testing.T) {
 		f.work(Workers{Attempt: idle, Deliver: func(_ context.Context, to string, notice Notice) error {
 			refused := errors.New("refused")
 			if to != "flaky" {
-				return &DeliveryError{Err: refused, Final: to == "gone", RetryAfter: time.Hour}
+				return &DeliveryError{Err: refused, Gone: to == "gone", RetryAfter: time.Hour}
 			}
 			if arrived <- notice; tries.Add(1) < 3 {
 				return refused
@@ -45,6 +45,45 @@ func TestANoticeIsTriedAgainUntilItArrivesOrIsGivenUp(t *testing.T) {
 		for _, job := range []string{"state = 'completed' AND attempt = 3", "state = 'cancelled' AND attempt = 1", "state = 'retryable' AND attempt = 1"} {
 			sandboxtest.Eventually(t, job, func() bool { return f.count("river_job WHERE kind = 'deliver' AND "+job) == 1 })
 		}
+	})
+}
+
+func TestAnEndpointThatIsGoneIsSentNothingUntilItChanges(t *testing.T) {
+	onBoth(t, func(t *testing.T, f *fixture) {
+		f.subscribers = []Subscriber{{Name: "portal", Fingerprint: "old", States: []deletion.State{deletion.StateRunning}}}
+		var tries atomic.Int64
+		stop := f.work(Workers{Attempt: idle, Deliver: func(context.Context, string, Notice) error {
+			tries.Add(1)
+			return &DeliveryError{Err: errors.New("410"), Gone: true}
+		}})
+		for n := range int64(2) {
+			f.running(1)
+			sandboxtest.Eventually(t, "the notice to be given up", func() bool { return f.count("river_job WHERE state = 'cancelled'") == n+1 })
+		}
+		stop()
+		equal(t, "tries", tries.Load(), 1)
+		equal(t, "gone", st.Must(f.GoneEndpoints(f.ctx)), map[string]bool{"portal": true})
+		f.subscribers[0].Fingerprint = "new"
+		equal(t, "gone, once it has changed", st.Must(f.GoneEndpoints(f.ctx)), map[string]bool{"portal": false})
+	})
+}
+
+func TestANoticeThatWasInFlightAtACrashIsSentAgainSoon(t *testing.T) {
+	onBoth(t, func(t *testing.T, f *fixture) {
+		f.subscribers = []Subscriber{{Name: "portal", States: []deletion.State{deletion.StateRunning}}}
+		f.timing.firstRetry = time.Millisecond
+		d := f.running(1)
+		aMinuteAgo := "datetime('now', '-1 minute')"
+		if f.postgres != nil {
+			aMinuteAgo = "now() - interval '1 minute'"
+		}
+		f.exec("UPDATE river_job SET state = 'running', attempt = 1, attempted_at = " + aMinuteAgo + " WHERE kind = 'deliver'")
+		arrived := make(chan Notice, 1)
+		f.work(Workers{Attempt: idle, Deliver: func(_ context.Context, _ string, notice Notice) error {
+			arrived <- notice
+			return nil
+		}})
+		equal(t, "the notice", receive(t, arrived).Deletion.ID, d.ID)
 	})
 }
 

@@ -43,6 +43,7 @@ type Store struct {
 	jobs        *jobClient // Only inserts; Work makes the one that runs jobs.
 	origins     *lru.Cache
 	budget      savedBudget
+	revoked     revocations
 	signals     signals
 	timing      timing
 
@@ -64,7 +65,10 @@ func Open(ctx context.Context, cfg Config) (*Store, error) {
 		origins: lru.New(cachedOrigins), timing: defaultTiming,
 		budget: savedBudget{limit: cmp.Or(cfg.SavedPlanBytes, DefaultSavedPlanBytes), saved: lru.New(trackedCallers)},
 	}
-	if err := s.prepare(ctx); err != nil {
+	if err = s.prepare(ctx); err == nil {
+		err = s.readRevocations(ctx)
+	}
+	if err != nil {
 		return nil, errors.Join(err, db.close())
 	}
 	listening, stop := context.WithCancel(context.WithoutCancel(ctx))

@@ -82,25 +82,32 @@ func (s *Store) riverConfig(workers Workers, sweepNow chan<- struct{}) *river.Co
 			queueRun:   {MaxWorkers: runWorkers},
 			queueWatch: {MaxWorkers: watchWorkers, FetchCooldown: 5 * time.Millisecond},
 		},
-		FetchCooldown:               river.FetchCooldownMin,
-		JobTimeout:                  longestJob,
-		RescueStuckJobsAfter:        time.Hour + time.Minute,
+		FetchCooldown: river.FetchCooldownMin,
+		// River rescues no job within its worker's own timeout, so this reaches only notices.
+		JobTimeout:                  longestDelivery,
+		RescueStuckJobsAfter:        longestDelivery + 10*time.Second,
 		SoftStopTimeout:             s.timing.grace,
 		CompletedJobRetentionPeriod: time.Minute,
 	}
-	river.AddWorker(cfg.Workers, river.WorkFunc(func(ctx context.Context, job *river.Job[attemptJob]) error {
+	river.AddWorker(cfg.Workers, patient{river.WorkFunc(func(ctx context.Context, job *river.Job[attemptJob]) error {
 		again := s.attempt(ctx, job.Args.ID, workers.Attempt)
 		if again > 0 && again < 5*s.timing.sweep { // A short sleep should not be rounded up to the next sweep.
 			time.AfterFunc(again+time.Millisecond, func() { nudge(sweepNow) })
 		}
 		return nil
-	}))
+	})})
 	if workers.Deliver != nil {
 		cfg.Queues[queueWebhooks] = river.QueueConfig{MaxWorkers: webhookWorkers, FetchCooldown: 20 * time.Millisecond}
 		river.AddWorker(cfg.Workers, &deliverer{store: s, deliver: workers.Deliver})
 	}
 	return cfg
 }
+
+// patient gives attempts their own timeout.
+type patient struct{ river.Worker[attemptJob] }
+
+// Timeout implements river.Worker.
+func (patient) Timeout(*river.Job[attemptJob]) time.Duration { return longestJob }
 
 // repeat calls fn at every interval and every nudge. It logs the first failure of a run of them.
 func (s *Store) repeat(ctx context.Context, name string, every time.Duration, now <-chan struct{}, fn func(context.Context) error) {

@@ -8,9 +8,11 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"os"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/golang-jwt/jwt/v5"
 
@@ -28,11 +30,25 @@ type Authenticator struct {
 	// verifiers is keyed by the iss claim, so a key only ever vouches for its own issuer.
 	verifiers   map[string]verifier
 	consoleKeys *keySet
+	// consoleSecret is empty for a public client.
+	consoleSecret string
+	// accountClusters are the clusters whose ServiceAccounts may call, in the order of their issuers.
+	accountClusters []string
+}
+
+// Sources are what an Authenticator asks besides its issuers.
+type Sources struct {
+	// LocalKey verifies local tokens.
+	LocalKey ed25519.PublicKey
+	// Revoked reports whether a user's local token of this age has been revoked.
+	Revoked func(ctx context.Context, user string, issued time.Time) bool
+	// Clusters review their own ServiceAccounts' tokens. The first is the default.
+	Clusters []Cluster
 }
 
 // New returns an Authenticator that keeps its issuers' keys current until ctx ends. A nil cfg accepts only local
-// tokens, which the private half of local signs. An issuer that cannot be reached is logged and tried again.
-func New(ctx context.Context, cfg *Config, local ed25519.PublicKey, log *slog.Logger) (*Authenticator, error) {
+// tokens. An issuer that cannot be reached is logged and tried again.
+func New(ctx context.Context, cfg *Config, sources Sources, log *slog.Logger) (*Authenticator, error) {
 	if cfg == nil {
 		cfg = &Config{LocalTokens: true}
 	}
@@ -41,10 +57,17 @@ func New(ctx context.Context, cfg *Config, local ed25519.PublicKey, log *slog.Lo
 	}
 	a := &Authenticator{config: *cfg, verifiers: map[string]verifier{}}
 	if cfg.LocalTokens {
-		if len(local) != ed25519.PublicKeySize {
+		if len(sources.LocalKey) != ed25519.PublicKeySize {
 			return nil, errors.New("local tokens need an Ed25519 key")
 		}
-		a.verifiers[localIssuer] = newLocalVerifier(local)
+		a.verifiers[localIssuer] = newLocalVerifier(sources)
+	}
+	if cfg.Console != nil && cfg.Console.ClientSecretFile != "" {
+		secret, err := os.ReadFile(cfg.Console.ClientSecretFile)
+		if err != nil {
+			return nil, fmt.Errorf("console.clientSecretFile: %w", err)
+		}
+		a.consoleSecret = strings.TrimSpace(string(secret))
 	}
 	var keySets []*keySet
 	for i, issuer := range cfg.Issuers {
@@ -53,7 +76,12 @@ func New(ctx context.Context, cfg *Config, local ed25519.PublicKey, log *slog.Lo
 			return nil, fmt.Errorf("issuers[%d].%w", i, err)
 		}
 		keySets = append(keySets, keys)
-		a.verifiers[issuer.URL] = newIssuerVerifier(issuer, keys)
+		a.verifiers[issuer.URL] = newIssuerVerifier(issuer, keys, cfg.Issuers)
+		if issuer.ServiceAccounts {
+			if err := a.reviewAccounts(issuer, sources.Clusters); err != nil {
+				return nil, fmt.Errorf("issuers[%d].%w", i, err)
+			}
+		}
 		if cfg.Console != nil && cfg.Console.Issuer == issuer.URL {
 			a.consoleKeys = keys
 		}
@@ -68,8 +96,8 @@ func New(ctx context.Context, cfg *Config, local ed25519.PublicKey, log *slog.Lo
 	return a, nil
 }
 
-// Authenticate returns the caller of a request, without SourceIP. Its error is a *deletion.Error: Unauthenticated for
-// a bad token, Forbidden for impersonation that is not allowed.
+// Authenticate returns the caller of a request, without SourceIP. Its error is a *deletion.Error, which is
+// Unauthenticated for a bad token, or an *ImpersonationError.
 func (a *Authenticator) Authenticate(r *http.Request) (deletion.Caller, error) {
 	token, err := bearerToken(r.Header)
 	if err != nil {
@@ -80,15 +108,17 @@ func (a *Authenticator) Authenticate(r *http.Request) (deletion.Caller, error) {
 		return deletion.Caller{}, err
 	}
 	if impersonates(r.Header) {
-		if caller, err = a.onBehalf(caller, r.Header); err != nil {
-			return deletion.Caller{}, err
+		person, refusal := a.onBehalf(caller, r.Header)
+		if refusal != nil {
+			return deletion.Caller{}, &ImpersonationError{Client: caller, Refusal: refusal}
 		}
+		caller = person
 	}
 	groups := append([]string{}, caller.Groups...)
-	if a.config.Approvers.include(caller) {
+	if a.isNameable(caller) && a.config.Approvers.include(caller) {
 		groups = append(groups, deletion.GroupApprovers)
 	}
-	if a.config.Auditors.include(caller) {
+	if a.isNameable(caller) && a.config.Auditors.include(caller) {
 		groups = append(groups, deletion.GroupAuditors)
 	}
 	slices.Sort(groups)

@@ -1,6 +1,7 @@
 package auth_test
 
 import (
+	"context"
 	"crypto/ed25519"
 	"encoding/base64"
 	"fmt"
@@ -24,6 +25,7 @@ import (
 var (
 	localKey    = ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
 	localPublic = localKey.Public().(ed25519.PublicKey)
+	sources     = auth.Sources{LocalKey: localPublic, Revoked: func(context.Context, string, time.Time) bool { return false }}
 	quiet       = slog.New(slog.DiscardHandler)
 
 	oddNames = []string{
@@ -55,7 +57,7 @@ func start(t testing.TB, format string, args ...any) *auth.Authenticator {
 
 func open(t testing.TB, path string) *auth.Authenticator {
 	t.Helper()
-	return must(auth.New(t.Context(), must(auth.LoadConfig(path)), localPublic, quiet))
+	return must(auth.New(t.Context(), must(auth.LoadConfig(path)), sources, quiet))
 }
 
 // request takes further headers as names and values.
@@ -84,7 +86,7 @@ func wantRefusal(t *testing.T, a *auth.Authenticator, r *http.Request, code dele
 }
 
 func TestLocalTokens(t *testing.T) {
-	a := must(auth.New(t.Context(), nil, localPublic, quiet))
+	a := must(auth.New(t.Context(), nil, sources, quiet))
 	token := must(auth.Issue(localKey, "Zoë Day", []string{"shop", deletion.GroupAuditors}, time.Hour))
 	wantCaller(t, a, request(token), deletion.Caller{User: "Zoë Day", Groups: []string{deletion.GroupAuditors, "shop"}})
 	if a.Console() != nil {
@@ -159,6 +161,7 @@ issuers:
 		"expired":                    {p.Token(jwt.MapClaims{"sub": "a", "exp": now - 60}), "has expired"},
 		"not valid yet":              {p.Token(jwt.MapClaims{"sub": "a", "nbf": now + 3600}), "not valid yet"},
 		"no subject":                 {p.Token(nil), `claim "sub" is missing`},
+		"another issuer's user":      {p.Token(jwt.MapClaims{"sub": "other:a"}), "prefix of another issuer"},
 		"unknown key":                {stranger.Token(valid), "not signed"},
 		"another issuer's key":       {other.Token(valid), "not signed"},
 		"an issuer's key as local":   {p.Token(local), "not signed"},
@@ -202,6 +205,26 @@ auditors: {users: ["oidc:*@audit.example.com"]}`, p.URL)
 	wantRefusal(t, a, token("a@example.com", nil, true, []string{"example.com"}), deletion.CodeUnauthenticated, `"hd"`)
 	wantRefusal(t, a, token("a@example.com", []int{1}, true, "example.com"), deletion.CodeUnauthenticated, `"roles"`)
 	wantRefusal(t, a, token("", nil, true, "example.com"), deletion.CodeUnauthenticated, "is empty")
+}
+
+func TestGroupsThatTheProviderLeftOutAreNotTakenForNone(t *testing.T) {
+	p := authtest.New(t)
+	a := open(t, p.ConfigFile())
+	wantCaller(t, a, request(p.Token(jwt.MapClaims{"sub": "a"})), deletion.Caller{User: "a"})
+	for _, claims := range []jwt.MapClaims{{"sub": "a", "_claim_names": map[string]string{"groups": "src1"}}, {"sub": "a", "hasgroups": true}} {
+		wantRefusal(t, a, request(p.Token(claims)), deletion.CodeUnauthenticated, "past 200 groups")
+	}
+}
+
+func TestIssuersShareNamesOnlyWhereBothSaySo(t *testing.T) {
+	old, next := authtest.New(t), authtest.New(t)
+	a := start(t, `
+issuers:
+- {url: %q, audiences: [cascade], username: {claim: sub, prefix: "oidc:"}, sharesNames: true}
+- {url: %q, audiences: [cascade], username: {claim: sub, prefix: "oidc:"}, sharesNames: true}`, old.URL, next.URL)
+	for _, p := range []*authtest.Provider{old, next} {
+		wantCaller(t, a, request(p.Token(jwt.MapClaims{"sub": "a"})), deletion.Caller{User: "oidc:a"})
+	}
 }
 
 func TestSystemNamesPassOnlyWhereListed(t *testing.T) {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/validation"
+
 	"github.com/cascade/cascade/service/configfile"
 )
 
@@ -38,10 +40,16 @@ type Issuer struct {
 	TokenFile string `yaml:"tokenFile"`
 
 	// ServiceAccounts maps tokens as Kubernetes maps its own, in place of Username and Groups.
-	ServiceAccounts bool              `yaml:"serviceAccounts"`
-	Username        *Mapping          `yaml:"username"`
-	Groups          *Mapping          `yaml:"groups"`
-	RequiredClaims  map[string]string `yaml:"requiredClaims"`
+	ServiceAccounts bool `yaml:"serviceAccounts"`
+	// Cluster is the one whose ServiceAccounts they are. Default: the default cluster.
+	Cluster        string            `yaml:"cluster"`
+	Username       *Mapping          `yaml:"username"`
+	Groups         *Mapping          `yaml:"groups"`
+	RequiredClaims map[string]string `yaml:"requiredClaims"`
+	// Extra names the claim for each key of the user's extra.
+	Extra map[string]string `yaml:"extra"`
+	// SharesNames lets it have the same prefixes as another issuer that says so too.
+	SharesNames bool `yaml:"sharesNames"`
 	// AllowSystem lists the system: users and groups that this issuer may name.
 	AllowSystem Patterns `yaml:"allowSystem"`
 }
@@ -59,11 +67,13 @@ type Delegate struct {
 	Impersonate Subjects `yaml:"impersonate"`
 }
 
-// ConsoleClient is the web console's registration, as a public client, with one of the issuers.
+// ConsoleClient is the web console's registration with one of the issuers.
 type ConsoleClient struct {
-	Issuer   string   `yaml:"issuer"`
-	ClientID string   `yaml:"clientId"`
-	Scopes   []string `yaml:"scopes"`
+	Issuer   string `yaml:"issuer"`
+	ClientID string `yaml:"clientId"`
+	// ClientSecretFile is for a provider that wants a secret even with PKCE. The browser never gets it.
+	ClientSecretFile string   `yaml:"clientSecretFile"`
+	Scopes           []string `yaml:"scopes"`
 }
 
 // LoadConfig reads and checks the --auth file. Paths in it are relative to its folder.
@@ -75,12 +85,17 @@ func LoadConfig(path string) (*Config, error) {
 	if err := cfg.validate(); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
+	var files []*string
 	for i := range cfg.Issuers {
 		issuer := &cfg.Issuers[i]
-		for _, file := range []*string{&issuer.JWKSFile, &issuer.CAFile, &issuer.TokenFile} {
-			if *file != "" && !filepath.IsAbs(*file) {
-				*file = filepath.Join(filepath.Dir(path), *file)
-			}
+		files = append(files, &issuer.JWKSFile, &issuer.CAFile, &issuer.TokenFile)
+	}
+	if cfg.Console != nil {
+		files = append(files, &cfg.Console.ClientSecretFile)
+	}
+	for _, file := range files {
+		if *file != "" && !filepath.IsAbs(*file) {
+			*file = filepath.Join(filepath.Dir(path), *file)
 		}
 	}
 	return &cfg, nil
@@ -96,6 +111,9 @@ func (c *Config) validate() error {
 		}
 		if c.issuerIndex(issuer.URL) != i {
 			return fmt.Errorf("issuers[%d].url: %q is listed twice", i, issuer.URL)
+		}
+		if err := issuer.checkPrefixes(c.Issuers[:i]); err != nil {
+			return fmt.Errorf("issuers[%d].%w", i, err)
 		}
 	}
 	for i, delegate := range c.Delegates {
@@ -147,10 +165,18 @@ func (i Issuer) validate() error {
 		return errors.New("jwksURL: give at most one of discoveryURL, jwksURL and jwksFile")
 	}
 	if i.ServiceAccounts {
-		if i.Username != nil || i.Groups != nil || i.AllowSystem != nil {
-			return errors.New("serviceAccounts: takes the place of username, groups and allowSystem")
+		if i.Username != nil || i.Groups != nil || i.AllowSystem != nil || i.Extra != nil {
+			return errors.New("serviceAccounts: takes the place of username, groups, extra and allowSystem")
 		}
 		return nil
+	}
+	if i.Cluster != "" {
+		return errors.New("cluster: goes with serviceAccounts")
+	}
+	for key, claim := range i.Extra {
+		if len(validation.IsQualifiedName(key)) > 0 || key != strings.ToLower(key) || claim == "" {
+			return fmt.Errorf("extra: %q must be a key in lower case, such as oid, with the name of a claim", key)
+		}
 	}
 	if i.Username == nil {
 		return errors.New("username: is required, unless serviceAccounts is true")

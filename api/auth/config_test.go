@@ -22,6 +22,10 @@ func TestABadFileStopsTheStartAndNamesItsPlace(t *testing.T) {
 		{"issuers: [{url: cascade}]", "issuers[0].url"},
 		{"issuers: [{url: 'https://id.invalid'}]", "issuers[0].audiences"},
 		{issuer + issuer[9:], "issuers[1].url"},
+		{issuer + strings.Replace(issuer[9:], ":1", ":2", 1), "issuers[1].username.prefix: issuers[0] has"},
+		{issuer + "  extra: {OID: oid}", "issuers[0].extra"},
+		{issuer + "  cluster: east", "issuers[0].cluster: goes with serviceAccounts"},
+		{bare + "  serviceAccounts: true\n  cluster: east", `issuers[0].cluster: "east" is not a cluster`},
 		{bare, "issuers[0].username: is required"},
 		{bare + "  username: {claim: sub}", "issuers[0].username.prefix: is required"},
 		{issuer + "  groups: {prefix: ''}", "issuers[0].groups.claim"},
@@ -41,7 +45,7 @@ func TestABadFileStopsTheStartAndNamesItsPlace(t *testing.T) {
 	} {
 		cfg, err := auth.LoadConfig(write(t, filepath.Join(t.TempDir(), "auth.yaml"), c.text))
 		if err == nil {
-			_, err = auth.New(t.Context(), cfg, localPublic, quiet)
+			_, err = auth.New(t.Context(), cfg, sources, quiet)
 		}
 		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s\ngot %v\nwant %s", c.text, err, c.want)

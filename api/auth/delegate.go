@@ -14,6 +14,15 @@ const (
 	groupHeader       = impersonatePrefix + "Group"
 )
 
+// ImpersonationError refuses a caller whose token is good, but who may not speak for the person that it named.
+type ImpersonationError struct {
+	Client  deletion.Caller
+	Refusal *deletion.Error
+}
+
+func (e *ImpersonationError) Error() string { return e.Refusal.Error() }
+func (e *ImpersonationError) Unwrap() error { return e.Refusal }
+
 // impersonates counts even an empty or misspelt header, so that a portal's mistake never runs with its own rights.
 func impersonates(header http.Header) bool {
 	for name := range header {
@@ -25,15 +34,15 @@ func impersonates(header http.Header) bool {
 }
 
 // onBehalf returns the user whom a delegate speaks for. None of the delegate's own groups carry over.
-func (a *Authenticator) onBehalf(client deletion.Caller, header http.Header) (deletion.Caller, error) {
+func (a *Authenticator) onBehalf(client deletion.Caller, header http.Header) (deletion.Caller, *deletion.Error) {
 	i := slices.IndexFunc(a.config.Delegates, func(d Delegate) bool { return d.User == client.User })
-	if i < 0 {
+	if i < 0 || !a.isNameable(client) {
 		return forbidden("%q is not a delegate, and may not send Impersonate headers", client.User)
 	}
 	allowed := a.config.Delegates[i].Impersonate
 	for name := range header {
 		if strings.HasPrefix(name, impersonatePrefix) && name != userHeader && name != groupHeader {
-			return forbidden("the header %q is not supported; send %s and %s", name, userHeader, groupHeader)
+			return forbidden("the header %.64q is not supported; send %s and %s", name, userHeader, groupHeader)
 		}
 	}
 	if len(header[userHeader]) != 1 {
@@ -54,6 +63,6 @@ func (a *Authenticator) onBehalf(client deletion.Caller, header http.Header) (de
 	return caller, nil
 }
 
-func forbidden(format string, args ...any) (deletion.Caller, error) {
+func forbidden(format string, args ...any) (deletion.Caller, *deletion.Error) {
 	return deletion.Caller{}, deletion.Errorf(deletion.CodeForbidden, format, args...)
 }

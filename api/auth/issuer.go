@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/cascade/cascade/service/deletion"
 )
@@ -23,10 +21,12 @@ type issuerVerifier struct {
 	Issuer
 	keys   *keySet
 	parser *jwt.Parser
+	// all are the configured issuers, this one included.
+	all []Issuer
 }
 
-func newIssuerVerifier(issuer Issuer, keys *keySet) issuerVerifier {
-	return issuerVerifier{Issuer: issuer, keys: keys, parser: newParser(issuerAlgorithms, issuer.URL, issuer.Audiences, clockSkew)}
+func newIssuerVerifier(issuer Issuer, keys *keySet, all []Issuer) issuerVerifier {
+	return issuerVerifier{Issuer: issuer, keys: keys, all: all, parser: newParser(issuerAlgorithms, issuer.URL, issuer.Audiences, clockSkew)}
 }
 
 func (v issuerVerifier) verify(ctx context.Context, token string) (deletion.Caller, error) {
@@ -40,6 +40,9 @@ func (v issuerVerifier) verify(ctx context.Context, token string) (deletion.Call
 		return deletion.Caller{}, refusal(err)
 	}
 	caller, err := v.caller(claims)
+	if err == nil {
+		err = v.checkOwn(caller, v.all)
+	}
 	if err != nil {
 		return deletion.Caller{}, unauthenticated("%v", err)
 	}
@@ -63,6 +66,19 @@ func (i Issuer) caller(claims jwt.MapClaims) (deletion.Caller, error) {
 		return deletion.Caller{}, err
 	}
 	caller := deletion.Caller{User: user}
+	for key, claim := range i.Extra {
+		if caller.Extra == nil {
+			caller.Extra = map[string]string{}
+		}
+		if caller.Extra[key], err = (Mapping{Claim: claim, Prefix: new("")}).name(claims[claim]); err != nil {
+			return deletion.Caller{}, err
+		}
+	}
+	if i.Groups != nil && claims[i.Groups.Claim] == nil && leavesOut(claims, i.Groups.Claim) {
+		// Taken for a caller with no groups, they would pass every rule about one.
+		return deletion.Caller{}, fmt.Errorf("the provider left the claim %q out of the token, as Entra ID does past 200 groups; "+
+			"have it send only the groups that are assigned to the application", i.Groups.Claim)
+	}
 	if i.Groups != nil && claims[i.Groups.Claim] != nil {
 		values, isList := claims[i.Groups.Claim].([]any)
 		if !isList {
@@ -79,6 +95,13 @@ func (i Issuer) caller(claims jwt.MapClaims) (deletion.Caller, error) {
 	return caller, checkCaller(caller, i.AllowSystem)
 }
 
+// leavesOut reports whether a token says that a claim has values which it does not hold: as an OpenID Connect
+// distributed claim, or by Entra ID's hasgroups.
+func leavesOut(claims jwt.MapClaims, name string) bool {
+	elsewhere, _ := claims["_claim_names"].(map[string]any)
+	return elsewhere[name] != nil || name == "groups" && claims["hasgroups"] != nil && claims["hasgroups"] != false
+}
+
 // name checks a claim's value before the prefix can hide that it is empty or padded.
 func (m Mapping) name(value any) (string, error) {
 	text, isText := value.(string)
@@ -89,15 +112,4 @@ func (m Mapping) name(value any) (string, error) {
 		return "", fmt.Errorf("in the token's claim %q, the name %w", m.Claim, err)
 	}
 	return *m.Prefix + text, nil
-}
-
-// serviceAccount gives a ServiceAccount the user and groups that its cluster does.
-func serviceAccount(claims jwt.MapClaims) (deletion.Caller, error) {
-	subject, _ := claims["sub"].(string)
-	account, prefixed := strings.CutPrefix(subject, "system:serviceaccount:")
-	namespace, name, _ := strings.Cut(account, ":")
-	if !prefixed || len(validation.IsDNS1123Label(namespace)) > 0 || len(validation.IsDNS1123Subdomain(name)) > 0 {
-		return deletion.Caller{}, errors.New("the token's subject is not a ServiceAccount")
-	}
-	return deletion.Caller{User: subject, Groups: []string{"system:serviceaccounts", "system:serviceaccounts:" + namespace}}, nil
 }

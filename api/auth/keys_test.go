@@ -18,9 +18,11 @@ import (
 	authenticationv1 "k8s.io/api/authentication/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/cascade/cascade/api/auth"
 	"github.com/cascade/cascade/api/auth/authtest"
 	"github.com/cascade/cascade/deploy/sandbox"
 	"github.com/cascade/cascade/deploy/sandbox/sandboxtest"
+	"github.com/cascade/cascade/service/cluster"
 	"github.com/cascade/cascade/service/deletion"
 )
 
@@ -75,7 +77,7 @@ func TestAnIssuerThatIsDownHarmsNoOther(t *testing.T) {
 	down.Down.Store(true)
 	a := start(t, `
 issuers:
-- {url: %q, audiences: [cascade], username: {claim: sub, prefix: ""}}
+- {url: %q, audiences: [cascade], username: {claim: sub, prefix: "down:"}}
 - {url: %q, audiences: [cascade], username: {claim: sub, prefix: ""}}
 console: {issuer: %[1]q, clientId: cascade}`, down.URL, up.URL)
 	wantCaller(t, a, asAlice(up), alice)
@@ -169,19 +171,26 @@ func TestServiceAccountTokensOfARealCluster(t *testing.T) {
 	const file = `issuers: [{url: %q, audiences: [cascade], serviceAccounts: true, tokenFile: %q, caFile: %q}]`
 	tokenFile, caFile := write(t, filepath.Join(dir, "token"), token()+"\n"), write(t, filepath.Join(dir, "ca"), string(env.Config().CAData))
 
-	a := start(t, file, env.Config().Host, tokenFile, caFile)
+	withCluster := sources
+	withCluster.Clusters = []auth.Cluster{must(cluster.New("home", env.Config(), cluster.Options{}))}
+	start := func(format string, args ...any) *auth.Authenticator {
+		config := must(auth.LoadConfig(write(t, filepath.Join(dir, "auth.yaml"), fmt.Sprintf(format, args...))))
+		return must(auth.New(t.Context(), config, withCluster, quiet))
+	}
+
+	a := start(file, env.Config().Host, tokenFile, caFile)
 	wantCaller(t, a, request(token("cascade")), deletion.Caller{
-		User: "system:serviceaccount:" + ns + ":default", Groups: []string{"system:serviceaccounts", "system:serviceaccounts:" + ns},
+		User: "system:serviceaccount:" + ns + ":default", Groups: []string{"system:serviceaccounts", "system:serviceaccounts:" + ns}, Cluster: "home",
 	})
 	wantRefusal(t, a, request(token()), deletion.CodeUnauthenticated, "another audience")
-	withoutCA := start(t, file, env.Config().Host, tokenFile, "")
+	withoutCA := start(file, env.Config().Host, tokenFile, "")
 	wantRefusal(t, withoutCA, request(token("cascade")), deletion.CodeUnauthenticated, "cannot be fetched")
-}
 
-func TestAServiceAccountIssuerNamesNobodyElse(t *testing.T) {
+	// Another issuer of ServiceAccounts names nobody else, and nobody that the cluster does not vouch for.
 	p := authtest.New(t)
-	a := start(t, `issuers: [{url: %q, audiences: [cascade], serviceAccounts: true}]`, p.URL)
+	a = start(`issuers: [{url: %q, audiences: [cascade], serviceAccounts: true}]`, p.URL)
 	for _, subject := range []string{"alice", "a:b", "system:admin", "system:serviceaccount:a", "system:serviceaccount:a:b:c"} {
 		wantRefusal(t, a, request(p.Token(jwt.MapClaims{"sub": subject})), deletion.CodeUnauthenticated, "not a ServiceAccount")
 	}
+	wantRefusal(t, a, request(p.Token(jwt.MapClaims{"sub": "system:serviceaccount:" + ns + ":default"})), deletion.CodeUnauthenticated, "does not accept")
 }

@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"cmp"
 	"context"
 	"crypto/ed25519"
 	"fmt"
@@ -41,22 +42,25 @@ func Issue(key ed25519.PrivateKey, user string, groups []string, ttl time.Durati
 }
 
 type localVerifier struct {
-	key    ed25519.PublicKey
+	Sources
 	parser *jwt.Parser
 }
 
-func newLocalVerifier(key ed25519.PublicKey) localVerifier {
-	return localVerifier{key: key, parser: newParser([]string{"EdDSA"}, localIssuer, []string{localIssuer}, 0)}
+func newLocalVerifier(sources Sources) localVerifier {
+	return localVerifier{Sources: sources, parser: newParser([]string{"EdDSA"}, localIssuer, []string{localIssuer}, 0)}
 }
 
-func (v localVerifier) verify(_ context.Context, token string) (deletion.Caller, error) {
+func (v localVerifier) verify(ctx context.Context, token string) (deletion.Caller, error) {
 	var claims localClaims
-	if _, err := v.parser.ParseWithClaims(token, &claims, func(*jwt.Token) (any, error) { return v.key, nil }); err != nil {
+	if _, err := v.parser.ParseWithClaims(token, &claims, func(*jwt.Token) (any, error) { return v.LocalKey, nil }); err != nil {
 		return deletion.Caller{}, refusal(err)
 	}
 	caller := deletion.Caller{User: claims.Subject, Groups: claims.Groups}
 	if err := checkCaller(caller, nil); err != nil {
 		return deletion.Caller{}, unauthenticated("%v", err)
+	}
+	if v.Revoked(ctx, caller.User, cmp.Or(claims.IssuedAt, &jwt.NumericDate{}).Time) {
+		return deletion.Caller{}, unauthenticated("the token has been revoked")
 	}
 	return caller, nil
 }

@@ -21,10 +21,11 @@ const maxDocumentBytes = 1 << 20
 
 // metadata is an OpenID Connect discovery document.
 type metadata struct {
-	Issuer                string `json:"issuer"`
-	JWKSURL               string `json:"jwks_uri"`
-	AuthorizationEndpoint string `json:"authorization_endpoint"`
-	TokenEndpoint         string `json:"token_endpoint"`
+	Issuer                string   `json:"issuer"`
+	JWKSURL               string   `json:"jwks_uri"`
+	AuthorizationEndpoint string   `json:"authorization_endpoint"`
+	TokenEndpoint         string   `json:"token_endpoint"`
+	Scopes                []string `json:"scopes_supported"`
 }
 
 // remote reads an issuer's documents.

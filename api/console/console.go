@@ -49,7 +49,7 @@ func ServePage(w http.ResponseWriter, login *auth.ConsoleLogin) error {
 		return err
 	}
 	allowed := policy
-	if login != nil {
+	if login != nil && login.TokenEndpoint != auth.RedeemPath {
 		endpoint, err := url.Parse(login.TokenEndpoint)
 		if err != nil {
 			return err

@@ -46,6 +46,7 @@ func TestInABrowser(t *testing.T) {
 		"a pasted token signs in":                 w.pastedToken,
 		"a linked token leaves no trace":          w.linkedToken,
 		"single sign-on uses PKCE":                w.singleSignOn,
+		"a client secret stays on the server":     w.clientSecret,
 		"pages follow the role":                   w.roles,
 		"the policy stops markup and scripts":     w.contentPolicy,
 		"markup stays text":                       w.markup,

@@ -61,6 +61,6 @@ With no server, plan works straight from your kubeconfig.`,
 	group("Approving", newApproveCommand(), newRejectCommand())
 	group("Records", newGetCommand(), newListCommand(), newReplayCommand(), newRestoreCommand(), newEraseSnapshotsCommand(), newAuditCommand())
 	group("The server", newWhoAmICommand(), newClustersCommand(), newServeCommand(), newTokenCommand())
-	root.AddCommand(newVersionCommand())
+	root.AddCommand(newVersionCommand(), newInitKeysCommand())
 	return root
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/cascade/cascade/api/auth"
 	"github.com/cascade/cascade/service"
 	"github.com/cascade/cascade/service/cluster"
+	"github.com/cascade/cascade/service/deletion"
 	"github.com/cascade/cascade/service/keys"
 	"github.com/cascade/cascade/service/ledger"
 	"github.com/cascade/cascade/service/metrics"
@@ -62,7 +63,10 @@ func serve(ctx context.Context, s settings, log *slog.Logger) error {
 	defer func() { _ = records.Close() }()
 
 	group, ctx := errgroup.WithContext(ctx)
-	authenticator, err := auth.New(ctx, f.auth, ed25519.PublicKey(secrets.Token[ed25519.SeedSize:]), log)
+	authenticator, err := auth.New(ctx, f.auth, auth.Sources{
+		LocalKey: ed25519.PublicKey(secrets.Token[ed25519.SeedSize:]), Revoked: records.TokenRevoked,
+		Clusters: deletion.Each(clusters, func(c *cluster.Cluster) auth.Cluster { return c }),
+	}, log)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/cascade/cascade/api/auth"
 	"github.com/cascade/cascade/service/keys"
+	"github.com/cascade/cascade/store"
 )
 
 func newTokenCommand() *cobra.Command {
@@ -47,5 +49,59 @@ func newTokenCommand() *cobra.Command {
 	cmd.Flags().StringVar(&user, "user", "", "the Kubernetes user that the token stands for")
 	cmd.Flags().StringArrayVar(&groups, "group", nil, "a group of that user; may be repeated")
 	cmd.Flags().DurationVar(&ttl, "ttl", 12*time.Hour, "how long the token is valid")
+	cmd.AddCommand(newRevokeCommand())
 	return cmd
+}
+
+func newRevokeCommand() *cobra.Command {
+	var (
+		dirs           folders
+		user, database string
+	)
+	cmd := &cobra.Command{
+		Use:   "revoke --user NAME",
+		Short: "Revoke every local token that a user has been given so far",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if user == "" {
+				return errors.New("--user is required")
+			}
+			records, err := dirs.openExisting(cmd.Context(), database)
+			if err != nil {
+				return err
+			}
+			defer func() { err = errors.Join(err, records.Close()) }()
+			now := time.Now()
+			if err := records.RevokeTokens(cmd.Context(), user, now); err != nil {
+				return err
+			}
+			// Tokens bear whole seconds, and the next one to be issued must work.
+			time.Sleep(time.Until(now.Truncate(time.Second).Add(time.Second)))
+			cmd.PrintErrf("Revoked the tokens that %q has been given so far.\n", user)
+			return nil
+		},
+	}
+	dirs.bind(cmd.Flags())
+	cmd.Flags().StringVar(&user, "user", "", "the user whose tokens to revoke")
+	cmd.Flags().StringVar(&database, "database", "", "postgres:// URL (default: SQLite in the data folder)")
+	return cmd
+}
+
+// openExisting refuses to make a database, since no server would read it.
+func (f *folders) openExisting(ctx context.Context, database string) (_ *store.Store, err error) {
+	config := store.Config{URL: database}
+	keyDir, err := f.keyDir()
+	if err != nil {
+		return nil, err
+	}
+	if config.Signer, err = readSigner(keyDir); err != nil {
+		return nil, err
+	}
+	if config.DataDir, err = f.sqliteDir(database); err != nil {
+		return nil, err
+	}
+	if _, err := store.ReadKeys(ctx, config.URL, config.DataDir); err != nil {
+		return nil, err
+	}
+	return store.Open(ctx, config)
 }

@@ -60,8 +60,8 @@ func open(t testing.TB, config store.Config) *world {
 	t.Cleanup(func() { st.Check(t, w.store.Close()) })
 	key, gauges := ed25519.NewKeyFromSeed(st.Seed(9)), metrics.New()
 	server := httptest.NewServer(st.Must(api.New(t.Context(), api.Config{
-		Service: service.New(service.Config{Store: w.store, SnapshotKey: st.Seed(8), Metrics: gauges, Log: st.Quiet}),
-		Auth:    st.Must(auth.New(t.Context(), nil, ed25519.PublicKey(key[ed25519.SeedSize:]), st.Quiet)),
+		Service: service.New(service.Config{Store: w.store, Limits: deletion.DefaultLimits, SnapshotKey: st.Seed(8), Metrics: gauges, Log: st.Quiet}),
+		Auth:    st.Must(auth.New(t.Context(), nil, auth.Sources{LocalKey: ed25519.PublicKey(key[ed25519.SeedSize:]), Revoked: w.store.TokenRevoked}, st.Quiet)),
 		Metrics: gauges, Log: st.Quiet,
 	})))
 	t.Cleanup(server.Close)

@@ -35,7 +35,7 @@ func (a *Actor) Can(ctx context.Context, verb, group, resource, namespace, name 
 		return false, a.refusal
 	}
 	c, asked := a.cluster, time.Now()
-	q := question{a.caller.User, strings.Join(a.caller.Groups, "\n"), verb, group, resource, namespace, name}
+	q := question{a.caller.User, strings.Join(a.caller.Groups, "\n") + "\n" + fmt.Sprint(a.caller.Extra), verb, group, resource, namespace, name}
 	reusable := consistency == deletion.Cached && c.index.started()
 	if reusable {
 		known := c.answers.get(q)
@@ -62,38 +62,48 @@ func (a *Actor) review(ctx context.Context, q question) (bool, error) {
 	if resource == namespaces.GroupResource() && q.name != "" {
 		q.namespace = q.name
 	}
-	allowed, err := a.sendReview(ctx, q)
-	if projects := a.cluster.projectFor(resource); projects != nil && q.verb == "delete" && !allowed && err == nil {
+	status, err := a.sendReview(ctx, q)
+	if projects := a.cluster.projectFor(resource); projects != nil && q.verb == "delete" && !status.Allowed && err == nil {
 		q.group, q.resource = projects.Group, projects.Resource
-		return a.sendReview(ctx, q)
+		status, err = a.sendReview(ctx, q)
 	}
-	return allowed, err
+	return status.Allowed, err
 }
 
-func (a *Actor) sendReview(ctx context.Context, q question) (bool, error) {
+// WhyNot returns the authorizer's reason for a refusal as a further sentence, or nothing. It asks about the object's
+// whole scope, so that the reason cannot name an object that is hidden from the caller.
+func (a *Actor) WhyNot(ctx context.Context, verb string, object deletion.ObjectRef) string {
+	status, _ := a.sendReview(ctx, question{verb: verb, group: object.Group(), resource: object.Resource, namespace: object.Namespace})
+	if status.Allowed || status.Reason == "" {
+		return ""
+	}
+	return fmt.Sprintf(" Its authorizer says: %.500s", status.Reason)
+}
+
+func (a *Actor) sendReview(ctx context.Context, q question) (status authorizationv1.SubjectAccessReviewStatus, err error) {
 	body, err := json.Marshal(authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{
 		ResourceAttributes: &authorizationv1.ResourceAttributes{
 			Verb: q.verb, Group: q.group, Resource: q.resource, Namespace: q.namespace, Name: q.name,
 		},
 	}})
 	if err != nil {
-		return false, err
+		return status, err
 	}
 	limited, cancel := context.WithTimeout(ctx, 2*silenceLimit)
 	defer cancel()
 	reply, err := fetch(limited, a.request(http.MethodPost, accessReviews, "", reduce.Typed, "").
 		SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body))
 	if apierrors.IsForbidden(err) {
-		return false, deletion.Errorf(deletion.CodeForbidden, "cluster %s does not let Cascade act as this caller", a.cluster.name).Because(err)
+		return status, deletion.Errorf(deletion.CodeForbidden, "cluster %s does not let Cascade act as this caller: %s", a.cluster.name, err)
 	}
 	if err != nil {
-		return false, a.cluster.unavailable(ctx, err)
+		return status, a.cluster.unavailable(ctx, err)
 	}
 	review, ok := reply.(*authorizationv1.SelfSubjectAccessReview)
 	if !ok {
-		return false, a.cluster.unavailable(ctx, fmt.Errorf("an access review was answered with a %T", reply))
+		return status, a.cluster.unavailable(ctx, fmt.Errorf("an access review was answered with a %T", reply))
 	}
-	return review.Status.Allowed, nil
+	return review.Status, nil
 }
 
 type question struct{ user, groups, verb, group, resource, namespace, name string }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"unicode"
@@ -36,7 +37,13 @@ func (c *Cluster) As(caller deletion.Caller, auditID string) *Actor {
 		a.refusal = deletion.Errorf(deletion.CodeForbidden,
 			"a user or group name is empty, has white space around it or holds a control character")
 	}
+	if !caller.Reaches(c.name) {
+		a.refusal = deletion.Errorf(deletion.CodeForbidden, "This ServiceAccount belongs to the cluster %s, and has no rights in %s.", caller.Cluster, c.name)
+	}
 	if c.impersonate {
+		for key, value := range caller.Extra {
+			a.header.Set(transport.ImpersonateUserExtraHeaderPrefix+url.PathEscape(key), value)
+		}
 		a.header[transport.ImpersonateUserHeader] = []string{caller.User}
 		a.header[transport.ImpersonateGroupHeader] = slices.Clone(caller.Groups)
 	}

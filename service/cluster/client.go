@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"net/http"
 	"net/url"
@@ -64,7 +65,7 @@ func newClient(cfg *rest.Config) (*client, error) {
 	if c.base, _, err = rest.DefaultServerUrlFor(cfg); err != nil {
 		return nil, err
 	}
-	guarded := &http.Client{Transport: failFast{c.outage, cmp.Or(c.http.Transport, http.DefaultTransport)}}
+	guarded := &http.Client{Transport: failFast{c.outage, newGroupFilter(c)}}
 	typed := rest.CopyConfig(cfg)
 	typed.NegotiatedSerializer = codecs()
 	if c.typed, err = rest.UnversionedRESTClientForConfigAndClient(typed, guarded); err != nil {
@@ -95,6 +96,18 @@ func (c *client) request(verb string, r *plan.Resource, namespace string, form r
 	}
 	return via.Verb(verb).AbsPath(root, r.Version).NamespaceIfScoped(namespace, r.Namespaced && namespace != "").
 		Resource(r.Resource).SetHeader("Accept", accept).MaxRetries(0)
+}
+
+// create posts a built-in object as Cascade itself, and reads the reply into it.
+func (c *client) create(ctx context.Context, r *plan.Resource, namespace string, object runtime.Object) error {
+	body, err := json.Marshal(object)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, 2*silenceLimit)
+	defer cancel()
+	return c.request(http.MethodPost, r, namespace, reduce.Typed, "").SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body).
+		Do(quiet(ctx)).Into(object)
 }
 
 // reduced turns what a request in the reading's form returned into an Object.

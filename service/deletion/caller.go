@@ -12,10 +12,17 @@ const (
 type Caller struct {
 	User   string   `json:"user" example:"alice"`
 	Groups []string `json:"groups"`
+	// What the cluster's authorizer needs besides, such as Azure's oid.
+	Extra map[string]string `json:"extra,omitempty"`
+	// For a ServiceAccount: its own cluster, the only one in which it may act.
+	Cluster string `json:"cluster,omitempty"`
 	// The delegate, such as a portal, that called on the user's behalf.
 	Client   string `json:"client,omitempty"`
 	SourceIP string `json:"sourceIP,omitempty"`
 } //	@name	Caller
+
+// Reaches reports whether the caller's name means anything in a cluster.
+func (c Caller) Reaches(cluster string) bool { return c.Cluster == "" || c.Cluster == cluster }
 
 // IsApprover reports whether the caller may decide on other people's deletions.
 func (c Caller) IsApprover() bool { return slices.Contains(c.Groups, GroupApprovers) }

@@ -120,6 +120,8 @@ const (
 	ActionUnblock        ActionType = "Unblock"
 	ActionRestore        ActionType = "Restore"
 	ActionEraseSnapshots ActionType = "EraseSnapshots"
+	// ActionImpersonate is only ever logged as denied.
+	ActionImpersonate ActionType = "Impersonate"
 )
 
 // Snapshots says whether a restore is possible.

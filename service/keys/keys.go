@@ -79,8 +79,6 @@ func readOrMake(dir, name string) ([]byte, error) {
 }
 
 func create(dir, name string) error {
-	key := make([]byte, size)
-	rand.Read(key)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
@@ -89,12 +87,23 @@ func create(dir, name string) error {
 		return err
 	}
 	defer func() { _ = os.Remove(file.Name()) }()
-	_, err = fmt.Fprintln(file, base64.StdEncoding.EncodeToString(key))
+	_, err = file.Write(newKeyFile())
 	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
 		return err
 	}
 	// A link fails if the name exists, so processes that start together agree on one key.
 	return os.Link(file.Name(), path(dir, name))
+}
+
+func newKeyFile() []byte {
+	key := make([]byte, size)
+	rand.Read(key)
+	return fmt.Appendln(nil, base64.StdEncoding.EncodeToString(key))
+}
+
+// NewFiles returns the content of a new key folder, by file name.
+func NewFiles() map[string][]byte {
+	return map[string][]byte{path("", Token): newKeyFile(), path("", Ledger): newKeyFile(), path("", Snapshot): newKeyFile()}
 }
 
 func path(dir, name string) string { return filepath.Join(dir, name+".key") }

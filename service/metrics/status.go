@@ -13,13 +13,15 @@ const scrapeTimeout = 2 * time.Second
 
 // Status is where the gauges are read at each scrape.
 type Status struct {
-	Clusters   func() []deletion.ClusterInfo
-	Unfinished func(context.Context) (awaiting, running, blocked int, err error)
+	Clusters      func() []deletion.ClusterInfo
+	Unfinished    func(context.Context) (awaiting, running, blocked int, err error)
+	GoneEndpoints func(context.Context) (map[string]bool, error)
 }
 
 var (
 	storeUp      = prometheus.NewDesc("cascade_store_up", "Whether the database answers.", nil, nil)
 	unfinished   = prometheus.NewDesc("cascade_deletions_unfinished", "Deletions in a state now, over all replicas.", []string{"state"}, nil)
+	endpointGone = prometheus.NewDesc("cascade_webhook_endpoint_gone", "Whether an endpoint answered 410, and is sent nothing.", []string{"endpoint"}, nil)
 	clusterUp    = clusterGauge("cascade_cluster_up", "Whether the cluster answers.")
 	indexHealthy = clusterGauge("cascade_index_healthy", "Whether the index is synced with every watch running.")
 	indexObjects = clusterGauge("cascade_index_objects", "Objects in the index.")
@@ -35,7 +37,7 @@ func (m *Metrics) Watch(status Status) { m.registry.MustRegister(status) }
 
 // Describe implements prometheus.Collector.
 func (Status) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{storeUp, unfinished, clusterUp, indexHealthy, indexObjects, indexDown} {
+	for _, desc := range []*prometheus.Desc{storeUp, unfinished, endpointGone, clusterUp, indexHealthy, indexObjects, indexDown} {
 		out <- desc
 	}
 }
@@ -59,6 +61,10 @@ func (s Status) Collect(out chan<- prometheus.Metric) {
 		gauge(unfinished, awaiting, string(deletion.StateAwaitingApproval))
 		gauge(unfinished, running, string(deletion.StateRunning))
 		gauge(unfinished, blocked, string(deletion.StateBlocked))
+	}
+	endpoints, _ := s.GoneEndpoints(ctx) // cascade_store_up tells of a failure.
+	for name, gone := range endpoints {
+		gauge(endpointGone, oneIf(gone), name)
 	}
 }
 

@@ -3,6 +3,7 @@
 package webhook
 
 import (
+	"crypto/sha256"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -83,6 +84,7 @@ var plainName = regexp.MustCompile(`^[A-Za-z0-9._-]{1,64}$`)
 // parse returns errors that begin with the field's name.
 func (c endpointConfig) parse() (e endpoint, err error) {
 	e.Name, e.url = c.Name, strings.TrimSpace(c.URL)
+	e.Fingerprint = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", e.Name, e.url, strings.TrimSpace(c.Secret))))
 	if !plainName.MatchString(c.Name) {
 		return e, errors.New("name: must be 1 to 64 letters, digits, dots, dashes or underscores")
 	}

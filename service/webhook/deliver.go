@@ -67,7 +67,7 @@ func (all Endpoints) Deliver(ctx context.Context, name string, notice store.Noti
 	}
 	return &store.DeliveryError{
 		Err:        fmt.Errorf("the endpoint answered %d", response.StatusCode),
-		Final:      response.StatusCode == http.StatusGone,
+		Gone:       response.StatusCode == http.StatusGone,
 		RetryAfter: retryAfter(response.Header.Get("Retry-After")),
 	}
 }

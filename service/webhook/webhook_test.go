@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/cascade/cascade/service/deletion"
@@ -41,8 +42,14 @@ func TestWhatAnEndpointHearsOf(t *testing.T) {
 		{Name: "witness", States: []deletion.State{}, CheckpointEvery: 5 * time.Minute},
 		{Name: "pager", States: []deletion.State{deletion.StateBlocked, deletion.StateFailed}},
 	}
-	if diff := cmp.Diff(want, got); diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(store.Subscriber{}, "Fingerprint")); diff != "" {
 		t.Error(diff)
+	}
+	for url, same := range map[string]bool{"https://example.com": true, "https://example.com/moved": false} {
+		again := st.Must(load(t, `name: all, url: "`+url+`", secret: SECRET, states: [Failed]`)).Subscribers()
+		if (again[0].Fingerprint == got[0].Fingerprint) != same {
+			t.Errorf("%s: the same endpoint is %t", url, !same)
+		}
 	}
 }
 
@@ -120,7 +127,7 @@ func TestWhatFollowsARefusal(t *testing.T) {
 			w.WriteHeader(test.status)
 		})
 		got, ok := errors.AsType[*store.DeliveryError](endpoints.Deliver(t.Context(), "a", store.Notice{}))
-		if !ok || got.Final != test.final || got.RetryAfter.Round(time.Hour) != test.pause || calls.Load() != 1 {
+		if !ok || got.Gone != test.final || got.RetryAfter.Round(time.Hour) != test.pause || calls.Load() != 1 {
 			t.Errorf("%d: got %+v after %d calls", test.status, got, calls.Load())
 		}
 	}

@@ -30,6 +30,8 @@ type Provider struct {
 	URL string
 	// Down makes every endpoint answer 503.
 	Down atomic.Bool
+	// Secret, once set, is wanted from the client even with PKCE, as Google does.
+	Secret atomic.Pointer[string]
 	// KeyFetches counts the requests for the key set.
 	KeyFetches atomic.Int64
 
@@ -48,8 +50,8 @@ func New(t testing.TB) *Provider {
 	p.Rotate()
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /.well-known/openid-configuration", func(w http.ResponseWriter, _ *http.Request) {
-		reply(w, http.StatusOK, map[string]string{
-			"issuer": p.URL, "jwks_uri": p.URL + "/keys",
+		reply(w, http.StatusOK, map[string]any{
+			"issuer": p.URL, "jwks_uri": p.URL + "/keys", "scopes_supported": []string{"openid", "profile", "email", "groups"},
 			"authorization_endpoint": p.URL + "/authorize", "token_endpoint": p.URL + "/token",
 		})
 	})

@@ -44,6 +44,9 @@ func (p *Provider) authorize(w http.ResponseWriter, r *http.Request) {
 		answer.Set("error", "access_denied")
 	} else {
 		code, claims := rand.Text(), maps.Clone(p.user)
+		if !slices.Contains(strings.Fields(query.Get("scope")), "groups") { // As Dex and Okta do.
+			delete(claims, "groups")
+		}
 		if query.Has("nonce") {
 			claims["nonce"] = query.Get("nonce")
 		}
@@ -56,6 +59,10 @@ func (p *Provider) authorize(w http.ResponseWriter, r *http.Request) {
 
 // exchange redeems a code once. The access token is opaque, so only the ID token signs in to Cascade.
 func (p *Provider) exchange(w http.ResponseWriter, r *http.Request) {
+	if secret := p.Secret.Load(); secret != nil && r.PostFormValue("client_secret") != *secret {
+		reply(w, http.StatusUnauthorized, map[string]string{"error": "invalid_client"})
+		return
+	}
 	code := r.PostFormValue("code")
 	p.mu.Lock()
 	granted, known := p.grants[code]

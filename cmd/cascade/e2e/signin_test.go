@@ -12,6 +12,7 @@ import (
 	"github.com/cascade/cascade/deploy/sandbox/cascadetest"
 	"github.com/cascade/cascade/deploy/sandbox/sandboxtest"
 	"github.com/cascade/cascade/service/deletion"
+	"github.com/cascade/cascade/service/ledger"
 )
 
 func TestAPersonDeletesThroughSingleSignOnOrAPortal(t *testing.T) {
@@ -19,7 +20,7 @@ func TestAPersonDeletesThroughSingleSignOnOrAPortal(t *testing.T) {
 	w := setup(t, "--auth", file(t, `
 localTokens: true
 issuers:
-  - {url: "`+provider.URL+`", audiences: [cascade], username: {claim: sub, prefix: "oidc:"}, groups: {claim: groups, prefix: "oidc:"}}
+  - {url: "`+provider.URL+`", audiences: [cascade], username: {claim: sub, prefix: "oidc:"}, groups: {claim: groups, prefix: "oidc:"}, extra: {oid: aud}}
 delegates:
   - {user: "oidc:portal", impersonate: {users: ["oidc:*@example.com"], groups: ["oidc:team-*"]}}
 `))
@@ -29,8 +30,10 @@ delegates:
 	const name = "oidc:alice@example.com"
 	w.Grant(t, name, w.ns, rule("", "configmaps", "delete"))
 	alice, portal := signIn(jwt.MapClaims{"sub": "alice@example.com", "groups": "team-shop"}), signIn(jwt.MapClaims{"sub": "portal"})
-	requester := deletion.Caller{User: name, Groups: []string{"oidc:team-shop"}, SourceIP: "127.0.0.1"}
-	equal(t, "requester", alice.Delete(t, cascadetest.Targets(w.ConfigMap(t, w.ns, "own"))).Requester, requester)
+	requester := deletion.Caller{User: name, Groups: []string{"oidc:team-shop"}, Extra: map[string]string{"oid": "cascade"}, SourceIP: "127.0.0.1"}
+	own := alice.Delete(t, cascadetest.Targets(w.ConfigMap(t, w.ns, "own")))
+	equal(t, "requester", own.Requester, requester)
+	w.awaitClusterAudit(t, own.ID, `"extra":{"oid":["cascade"]}`)
 
 	x := w.ConfigMap(t, w.ns, "x")
 	forAlice := portal.With("Impersonate-User", name).With("Impersonate-Group", "oidc:team-shop")
@@ -41,15 +44,28 @@ delegates:
 		caller.Submit(t, cascadetest.Targets(x)).Problem(t, http.StatusForbidden, deletion.CodeForbidden)
 	}
 	w.MustBeUntouched(t, x)
+	var denied []string
+	for _, raw := range pages[deletion.Entry](t, w.server.User(t, deletion.GroupAuditors), "/v1/audit/entries?limit=100", "") {
+		if entry, _ := ledger.Decode(raw.Data); entry.Denial != nil && entry.Denial.Action.Type == deletion.ActionImpersonate {
+			denied = append(denied, entry.Denial.Action.Actor+" "+entry.Denial.Action.Reason)
+		}
+	}
+	equal(t, "who overreached", denied, deletion.Each([]string{"oidc:portal", "oidc:portal", w.admin.User}, func(user string) string { return user + " POST /v1/deletions" }))
 	d := forAlice.Delete(t, cascadetest.Targets(x))
-	requester.Client = "oidc:portal"
+	requester.Client, requester.Extra = "oidc:portal", nil
 	equal(t, "requester, as alice reads it", alice.Get(t, d.ID).Requester, requester)
 
-	sandboxtest.Eventually(t, "the cluster's own audit log to name the person under the deletion's id", func() bool {
+	w.awaitClusterAudit(t, d.ID, `"impersonatedUser":{"username":"`+name)
+}
+
+// awaitClusterAudit waits for the cluster's own audit log to say something of a DELETE under the deletion's id.
+func (w world) awaitClusterAudit(t *testing.T, id, text string) {
+	t.Helper()
+	sandboxtest.Eventually(t, "the cluster's audit log to say "+text, func() bool {
 		log, err := os.ReadFile(w.AuditLogPath())
 		check(t, err)
 		for line := range strings.Lines(string(log)) {
-			if strings.Contains(line, `"auditID":"`+d.ID) && strings.Contains(line, `"verb":"delete"`) && strings.Contains(line, `"impersonatedUser":{"username":"`+name) {
+			if strings.Contains(line, `"auditID":"`+id) && strings.Contains(line, `"verb":"delete"`) && strings.Contains(line, text) {
 				return true
 			}
 		}

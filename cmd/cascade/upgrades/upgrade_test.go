@@ -7,8 +7,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/cascade/cascade/deploy/sandbox"
 	"github.com/cascade/cascade/deploy/sandbox/cascadetest"
@@ -39,10 +40,12 @@ func build(t *testing.T, commit string) string {
 		fmt.Fprintf(os.Stderr, "UPGRADES ARE NOT TESTED: this copy of the repository lacks the commit %s\n", commit)
 		t.SkipNow()
 	}
-	dir := t.TempDir()
+	// In a folder that stays the same, Go's build cache spares all but the first run.
+	dir := filepath.Join(st.Must(os.UserCacheDir()), "cascade-releases", commit)
+	st.Check(t, os.MkdirAll(dir, 0o700))
 	run(t, "../../..", "git", "archive", "--output", filepath.Join(dir, "source.tar"), commit)
 	run(t, dir, "tar", "-xf", "source.tar")
-	run(t, dir, "go", "build", "-o", "cascade", "./cmd/cascade")
+	run(t, dir, "go", "build", "-buildvcs=false", "-o", "cascade", "./cmd/cascade")
 	return filepath.Join(dir, "cascade")
 }
 
@@ -56,7 +59,23 @@ func TestWhatAReleaseStoredOpensWhole(t *testing.T) {
 	for _, commit := range releases {
 		binary := build(t, commit)
 		t.Run(commit+"/Postgres", func(t *testing.T) { upgrade(t, cascadetest.Options{Binary: binary}) })
+		t.Run(commit+"/chart", func(t *testing.T) { upgradeChart(t, filepath.Join(filepath.Dir(binary), chart)) })
 		t.Run(commit+"/SQLite", func(t *testing.T) { upgrade(t, cascadetest.Options{Binary: binary, SQLite: true}) })
+	}
+}
+
+const chart = "deploy/helm/cascade"
+
+func upgradeChart(t *testing.T, old string) {
+	env := sandboxtest.Shared(t)
+	ns := env.Namespace(t)
+	keysAfter := func(verb, chart string) string {
+		home := t.TempDir()
+		run(t, "", "env", "HOME="+home, env.Bin("helm"), verb, "cascade", chart, "--namespace", ns, "--kubeconfig", env.Kubeconfig())
+		return fmt.Sprint(st.Must(env.Client.CoreV1().Secrets(ns).Get(t.Context(), "cascade-keys", metav1.GetOptions{})).Data)
+	}
+	if keysAfter("install", old) != keysAfter("upgrade", filepath.Join("../../..", chart)) {
+		t.Error("the upgrade changed the keys")
 	}
 }
 
@@ -108,15 +127,15 @@ func upgrade(t *testing.T, options cascadetest.Options) {
 		t.Errorf("the record was\n%s\nand is\n%s", record, now)
 	}
 	admin.Act(t, done, "restore", nil)
-	if back := env.List(t, "v1", "ConfigMap", ns); !strings.Contains(fmt.Sprint(back), "colour:blue") {
-		t.Errorf("the snapshot was not restored: %v", back)
+	if back, err := env.Client.CoreV1().ConfigMaps(ns).Get(t.Context(), "settings", metav1.GetOptions{}); err != nil || back.Data["colour"] != "blue" {
+		t.Errorf("the snapshot was not restored: %v, %v", back, err)
 	}
 	auditor.Act(t, awaiting, "approve", nil)
 	admin.Await(t, awaiting, deletion.StateSucceeded)
 	env.Release(t, held)
 	admin.Await(t, blocked.ID, deletion.StateSucceeded)
 	env.Release(t, given)
-	admin.Until(t, cancelled.ID, "a late result", func(d deletion.Deletion) bool { return d.Results.Summary.Deleted == 1 })
+	sandboxtest.Eventually(t, "a late result", func() bool { return admin.Get(t, cancelled.ID).Results.Summary.Deleted == 1 })
 	// Nothing vouches for it, so it can be read and replayed, but not executed.
 	admin.Act(t, saved, "execute", nil).Problem(t, http.StatusConflict, deletion.CodePlanStale)
 	admin.Execute(t, admin.Act(t, saved, "replay", nil).Deletion(t, http.StatusOK).ID)

@@ -24,8 +24,7 @@ persistence:
 
 keys:
   # A Secret of your own with token.key, ledger.key and snapshot.key, each 32 random bytes in base64.
-  # Without one the chart makes the keys once, and keeps them through upgrades and uninstalling.
-  # Set it if you deploy with `helm template` or Argo CD: they cannot see the present keys, and would replace them.
+  # Without one the first pod makes the Secret NAME-keys, which is no part of the release and outlives it.
   secretName: ""
 
 # The content of the --auth and --policy files, as YAML or through --set-file. Without auth, only local tokens work.
@@ -48,9 +47,12 @@ rbac:
   # Whom Cascade may impersonate. An empty list means anyone.
   impersonate:
     users: []
+    # A caller's other groups are left out of its requests to the cluster.
     groups: []
     # Namespaces whose ServiceAccounts it may impersonate.
     serviceAccountNamespaces: []
+    # The keys of the issuers' `extra`, such as oid. Here an empty list means none.
+    extras: []
 
 service:
   type: ClusterIP

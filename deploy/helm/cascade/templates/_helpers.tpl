@@ -26,7 +26,7 @@ labels:
   {{- include "cascade.labels" . | nindent 2 }}
 {{- end }}
 
-{{/* The labels and annotations of what must outlive the release: the keys and the records. */}}
+{{/* The labels and annotations of the records' volume, which must outlive the release. */}}
 {{- define "cascade.kept" -}}
 labels:
   {{- include "cascade.labels" . | nindent 2 }}
@@ -43,4 +43,15 @@ annotations:
 - kind: ServiceAccount
   name: {{ include "cascade.name" . }}
   namespace: {{ .Release.Namespace | quote }}
+{{- end }}
+
+{{- define "cascade.container" -}}
+image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
+imagePullPolicy: {{ .Values.image.pullPolicy }}
+resources: {{ toJson .Values.resources }}
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities:
+    drop: [ALL]
 {{- end }}

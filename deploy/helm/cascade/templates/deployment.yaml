@@ -46,10 +46,17 @@ spec:
           labelSelector:
             matchLabels:
               {{- include "cascade.selector" . | nindent 14 }}
+      {{- if not .Values.keys.secretName }}
+      initContainers:
+        - name: keys
+          {{- include "cascade.container" . | nindent 10 }}
+          args: [init-keys, {{ printf "%s/%s" .Release.Namespace (include "cascade.keysSecret" .) | quote }}, /etc/cascade/keys]
+          volumeMounts:
+            - {name: keys, mountPath: /etc/cascade/keys}
+      {{- end }}
       containers:
         - name: cascade
-          image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
-          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          {{- include "cascade.container" . | nindent 10 }}
           args: [serve]
           # Variables rather than flags, so that `kubectl exec` of `cascade token` finds the keys too.
           env:
@@ -94,12 +101,6 @@ spec:
           readinessProbe:
             httpGet: {path: /readyz, port: api, scheme: {{ $scheme }}}
             timeoutSeconds: 5
-          resources: {{ toJson .Values.resources }}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities:
-              drop: [ALL]
           volumeMounts:
             - {name: data, mountPath: /data}
             - {name: tmp, mountPath: /tmp}
@@ -124,7 +125,11 @@ spec:
         - name: tmp
           emptyDir: {}
         - name: keys
-          secret: {secretName: {{ include "cascade.keysSecret" . | quote }}, defaultMode: 0440}
+          {{- with .Values.keys.secretName }}
+          secret: {secretName: {{ quote . }}, defaultMode: 0440}
+          {{- else }}
+          emptyDir: {medium: Memory}
+          {{- end }}
         - name: config
           configMap: {name: {{ include "cascade.name" . }}}
         {{- range $name, $value := pick .Values "webhooks" "tls" }}

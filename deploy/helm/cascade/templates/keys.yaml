@@ -1,18 +1,19 @@
+{{- /* The keys are not rendered: `helm template` cannot see the present ones, and would replace them at each sync. */}}
 {{- if not .Values.keys.secretName }}
-{{- $name := include "cascade.keysSecret" . }}
-{{- $present := (lookup "v1" "Secret" .Release.Namespace $name).data }}
-apiVersion: v1
-kind: Secret
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
 metadata:
-  name: {{ $name }}
-  namespace: {{ .Release.Namespace | quote }}
-  {{- include "cascade.kept" . | nindent 2 }}
-data:
-  {{- if $present }}
-  {{- toYaml $present | nindent 2 }}
-  {{- else }}
-  {{- range list "token.key" "ledger.key" "snapshot.key" }}
-  {{ . }}: {{ randBytes 32 | b64enc }}
-  {{- end }}
-  {{- end }}
+  {{- include "cascade.metadata" . | nindent 2 }}
+rules:
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  {{- include "cascade.metadata" . | nindent 2 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ include "cascade.name" . }}}
+subjects:
+  {{- include "cascade.subjects" . | nindent 2 }}
 {{- end }}

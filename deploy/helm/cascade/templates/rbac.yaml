@@ -16,6 +16,14 @@ rules:
   - apiGroups: ["*"]
     resources: ["*"]
     verbs: [get, list, watch]
+  - apiGroups: [authentication.k8s.io]
+    resources: [tokenreviews]
+    verbs: [create]
+  {{- range $impersonate.extras }}
+  - apiGroups: [authentication.k8s.io]
+    resources: [{{ printf "userextras/%s" . | quote }}]
+    verbs: [impersonate]
+  {{- end }}
   {{- range $resource := list "users" "groups" }}
   - apiGroups: [""]
     resources: [{{ $resource }}]
