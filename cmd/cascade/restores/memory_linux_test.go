@@ -4,11 +4,11 @@ import (
 	"crypto/rand"
 	"encoding/base64"
 	"fmt"
-	"net/http"
 	"os"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -26,7 +26,9 @@ func BenchmarkMemory(b *testing.B) {
 			env := sandboxtest.Shared(b)
 			server := cascadetest.Start(b, env, cascadetest.Options{})
 			admin := server.Admin(b)
-			c := storetest.Must(client.New(client.Config{Server: server.URL, Token: admin.Token, HTTPClient: &http.Client{}}))
+			as := func(caller cascadetest.Caller) *client.Client {
+				return storetest.Must(client.New(client.Config{Server: server.URL, Token: caller.Token, RetryFor: time.Hour}))
+			}
 			measure := func(name string, work func()) {
 				server.Stop(b)
 				server.Restart(b)
@@ -34,7 +36,7 @@ func BenchmarkMemory(b *testing.B) {
 				work()
 				b.ReportMetric(peakMiB(server.PID()), "MiB/"+name)
 			}
-			restore := func(id string, dryRun bool) {
+			restore := func(c *client.Client, id string, dryRun bool) {
 				if r, err := c.Restore(b.Context(), id, deletion.RestoreRequest{DryRun: dryRun}); err != nil {
 					b.Error(err)
 				} else if r.Summary.Restored != objects+1 {
@@ -48,17 +50,19 @@ func BenchmarkMemory(b *testing.B) {
 				}
 				var id string
 				measure("idle", func() {})
-				measure("delete", func() { id = storetest.Must(c.WaitDone(b.Context(), admin.Begin(b, cascadetest.Targets(owner)).ID)).ID })
+				measure("delete", func() { id = storetest.Must(as(admin).WaitDone(b.Context(), admin.Begin(b, cascadetest.Targets(owner)).ID)).ID })
 				if objects == 100 {
 					measure("8-dry-runs", func() {
 						var callers sync.WaitGroup
 						for range 8 {
-							callers.Go(func() { restore(id, true) })
+							c := as(server.Admin(b, deletion.GroupAuditors))
+							callers.Go(func() { restore(c, id, true) })
 						}
 						callers.Wait()
 					})
+				} else {
+					measure("restore", func() { restore(as(admin), id, false) })
 				}
-				measure("restore", func() { restore(id, false) })
 			}
 		})
 	}
