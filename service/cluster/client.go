@@ -57,7 +57,8 @@ func newClient(cfg *rest.Config) (*client, error) {
 	cfg.WarningHandlerWithContext = rest.NoWarnings{}
 	cfg.UserAgent = cmp.Or(cfg.UserAgent, "cascade")
 
-	c := &client{outage: newOutage()}
+	c := &client{}
+	c.outage = newOutage(c.answers)
 	var err error
 	if c.http, err = rest.HTTPClientFor(cfg); err != nil {
 		return nil, err

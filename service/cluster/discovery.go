@@ -54,7 +54,7 @@ func (d *discovery) current(ctx context.Context) (*catalog, error) {
 
 // refresh returns a catalog that is no older than asked. When nothing has changed it costs two empty replies.
 func (d *discovery) refresh(ctx context.Context, asked time.Time) (*catalog, error) {
-	if err := d.api.outage.err(); err != nil {
+	if err := d.api.outage.err(ctx); err != nil {
 		return nil, err
 	}
 	return d.await(ctx, asked)

@@ -44,7 +44,7 @@ type place struct {
 
 // send sends a request that reads from a place. An *unreadable error blames the kind, and any other the cluster.
 func (c *Cluster) send(ctx context.Context, at place, req *rest.Request) (runtime.Object, error) {
-	if err := c.api.outage.err(); err != nil {
+	if err := c.api.outage.err(ctx); err != nil {
 		return nil, err
 	}
 	if c.hangs.known(at) && !c.responds(ctx, at, secondChance) {

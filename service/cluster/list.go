@@ -98,7 +98,7 @@ func (c *Cluster) list(ctx context.Context, in scope, asked time.Time) ([]*plan.
 		return nil, nil
 	}
 	// Lists from before an outage may still hold the slots.
-	if err := c.api.outage.err(); err != nil {
+	if err := c.api.outage.err(ctx); err != nil {
 		return nil, err
 	}
 	return c.lists.do(ctx, in, asked, func(ctx context.Context, begin func()) ([]*plan.Object, error) {

@@ -9,8 +9,12 @@ import (
 	"time"
 )
 
-// knockPeriod is how often a cluster that is down is asked whether it is back.
-const knockPeriod = 500 * time.Millisecond
+const (
+	// knockPeriod is how often a cluster that is down is asked whether it is back.
+	knockPeriod = 500 * time.Millisecond
+	// glance is how long a request waits for that news itself, so that one just after a recovery is not turned away.
+	glance = 100 * time.Millisecond
+)
 
 var errOutage = errors.New("the cluster is known to be down")
 
@@ -20,15 +24,46 @@ type outage struct {
 	watched, down atomic.Bool
 	// began wakes Run.
 	began chan struct{}
+	// answers reports whether the server gives any answer.
+	answers func(context.Context) bool
+	glances shared[struct{}, bool]
 }
 
-func newOutage() *outage { return &outage{began: make(chan struct{}, 1)} }
+func newOutage(answers func(context.Context) bool) *outage {
+	return &outage{began: make(chan struct{}, 1), answers: answers}
+}
 
-func (o *outage) err() error {
-	if o.watched.Load() && o.down.Load() {
+func (o *outage) known() bool { return o.watched.Load() && o.down.Load() }
+
+func (o *outage) err(ctx context.Context) error {
+	if !o.known() {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, glance)
+	defer cancel()
+	back, _ := o.glances.do(ctx, struct{}{}, time.Now(), func(ctx context.Context, begin func()) (bool, error) {
+		begin()
+		return o.answers(ctx), nil
+	})
+	if !back {
 		return errOutage
 	}
+	o.down.Store(false)
 	return nil
+}
+
+// answers does not count a gateway that answers in the server's place.
+func (c *client) answers(ctx context.Context) bool {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, c.base.JoinPath("/version").String(), nil)
+	if err != nil {
+		return false
+	}
+	resp, err := c.http.Do(req)
+	if err != nil {
+		return false
+	}
+	_ = resp.Body.Close()
+	return resp.StatusCode < http.StatusInternalServerError
 }
 
 // note takes the outcome of a reading of discovery.
@@ -48,7 +83,7 @@ type failFast struct {
 }
 
 func (f failFast) RoundTrip(req *http.Request) (*http.Response, error) {
-	if err := f.outage.err(); err != nil {
+	if err := f.outage.err(req.Context()); err != nil {
 		if req.Body != nil {
 			_ = req.Body.Close()
 		}

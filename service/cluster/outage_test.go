@@ -51,7 +51,14 @@ func TestNobodyWaitsForAClusterThatIsKnownToBeDown(t *testing.T) {
 	}
 
 	r.wire.inject(nil)
-	sandboxtest.Eventually(t, "the cluster to be used again", func() bool { return read(deletion.Live) == nil })
+	r.waitAnswering(t)
+	check(t, read(deletion.Live))
+}
+
+// waitAnswering waits until an outage that the test has ended is known to be over.
+func (r rig) waitAnswering(t *testing.T) {
+	t.Helper()
+	sandboxtest.Eventually(t, "the outage to end", func() bool { return r.api.outage.err(t.Context()) == nil })
 }
 
 func second[T any](_ T, err error) error { return err }

@@ -31,7 +31,7 @@ func (c *Cluster) Read(ctx context.Context, consistency deletion.Consistency, fr
 	asked := time.Now()
 	cached := consistency == deletion.Cached && c.indexHas(ctx, fresh)
 	cat := c.discovery.latest.Load()
-	if !cached || !c.index.followsDiscovery() || c.api.outage.err() != nil {
+	if !cached || !c.index.followsDiscovery() || c.api.outage.known() {
 		var err error
 		if cat, err = c.discovery.refresh(ctx, asked); err != nil {
 			return c.unavailable(ctx, err)

@@ -30,7 +30,7 @@ func (c *Cluster) Run(ctx context.Context) {
 	}()
 
 	for failing := false; ; {
-		interrupted := c.api.outage.err() != nil
+		interrupted := c.api.outage.known()
 		if failing {
 			c.discovery.knock(ctx)
 		}

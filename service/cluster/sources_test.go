@@ -44,6 +44,7 @@ func TestCachedAndLivePlansAreEqualOnceTheClusterIsQuiet(t *testing.T) {
 				w.change(t)
 			}
 			r.wire.inject(nil)
+			r.waitAnswering(t)
 
 			namespace := must(r.Get(t.Context(), must(r.Resolve(t.Context(), "", "ns"))(t), "", w.namespace))(t)
 			r.requireSamePlans(t, metav1.DeletePropagationBackground, func() []*plan.Object { return []*plan.Object{namespace} })
