@@ -12,9 +12,9 @@ help: ## List the targets
 build: ## Build bin/cascade
 	$(GO) build -ldflags '-X main.version=$(VERSION)' -o bin/cascade ./cmd/cascade
 
-# Most packages start a control plane of their own, so only two run at a time.
+# Most packages start a control plane of their own, so only two run at a time. make lint runs go vet.
 test: ## Run every test, with the race detector
-	$(GO) test -race -count=1 -p 2 -timeout 40m ./...
+	$(GO) test -race -vet=off -count=1 -p 2 -timeout 40m ./...
 
 test-differential: ## Compare plans with the real garbage collector on 10,000 random graphs
 	CASCADE_TEST_GRAPHS=10000 $(GO) test -count=1 -timeout 0 -v -run RealCollector ./service/plan

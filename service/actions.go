@@ -14,10 +14,11 @@ type act struct {
 	*Service
 	caller deletion.Caller
 	record *deletion.Deletion
-	// items are the plan's, for an action that leads to writes in the cluster.
-	items  []deletion.Item
-	action *deletion.Action
-	key    *store.Reservation
+	// items and results are loaded for an action that leads to writes in the cluster.
+	items   []deletion.Item
+	results []deletion.Result
+	action  *deletion.Action
+	key     *store.Reservation
 }
 
 // actOn does what all actions share: it checks the reason, honours the idempotency key, and finds the deletion.
@@ -34,12 +35,12 @@ func actOn[B any](
 			return nil, err
 		}
 		a := act{Service: s, caller: call.Caller, record: record, action: deletion.NewAction(of, call.Caller, reason, deletion.Now()), key: key}
-		if of == deletion.ActionExecute || of == deletion.ActionApprove || of == deletion.ActionUnblock {
+		if of == deletion.ActionExecute || of == deletion.ActionApprove || of == deletion.ActionUnblock || of == deletion.ActionRestore {
 			verified, err := s.store.Verified(ctx, id)
 			if err != nil {
 				return nil, s.unverified(ctx, id, err)
 			}
-			a.record, a.items = verified.Header, verified.Items
+			a.record, a.items, a.results = verified.Header, verified.Items, verified.Results
 		}
 		a.action.PlanDigest = a.record.Plan.Digest
 		return do(a)

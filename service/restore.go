@@ -115,14 +115,13 @@ func (a act) restoreOrder(ctx context.Context) (order restore.Order, err error) 
 	if order.Cluster, err = a.cluster(a.record.Cluster); err != nil {
 		return order, deletion.Errorf(deletion.CodeClusterUnavailable, "The cluster %s is no longer configured.", a.record.Cluster)
 	}
-	order.Actor = order.Cluster.As(a.caller, id)
-	if order.Archive, err = a.openSnapshots(ctx, id); err != nil {
+	if same, err := order.Cluster.Is(ctx, a.record.ClusterUID, deletion.Live); err != nil {
 		return order, err
+	} else if !same {
+		return order, deletion.Errorf(deletion.CodeWrongState, "Restore is not possible, because the name %s now stands for another cluster.", a.record.Cluster)
 	}
-	if order.Items, err = a.store.Items(ctx, id); err != nil {
-		return order, err
-	}
-	order.Results, err = a.store.Results(ctx, id)
+	order.Actor, order.Items, order.Results = order.Cluster.As(a.caller, id), a.items, a.results
+	order.Archive, err = a.openSnapshots(ctx, id)
 	return order, err
 }
 

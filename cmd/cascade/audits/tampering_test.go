@@ -56,6 +56,11 @@ func TestNothingRunsThatTheKeyDoesNotVouchFor(t *testing.T) {
 	both.Act(t, awaiting, "approve", nil).Problem(t, http.StatusInternalServerError, deletion.CodeInternal)
 	w.awaitAlarms("3")
 
+	// Someone claims another's deletion, to have its Secrets restored.
+	done := w.remove("secret").ID
+	w.edit("UPDATE deletions SET origin = replace(origin, $2, $3) WHERE id = $1", done, w.admin.User, other.User)
+	other.Act(t, done, "restore", nil).Problem(t, http.StatusInternalServerError, deletion.CodeInternal)
+
 	// A deletion that awaits approval is put to work without one.
 	awaiting = both.Begin(t, request).ID
 	w.edit("UPDATE deletions SET status = replace(status, 'AwaitingApproval', 'Running') WHERE id = $1", awaiting)

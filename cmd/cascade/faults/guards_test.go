@@ -128,7 +128,10 @@ func TestADeletionStaysWithItsCluster(t *testing.T) {
 	equal(t, "the plan's cluster", plan.ClusterUID, system.GetUID())
 	blocked, _ := w.admin.BlockedOn(t, w.admin.Begin(t, impatient("", waiting)).ID, deletion.WaitFinalizer, waiting)
 
+	done := w.admin.Delete(t, targets(w.ConfigMap(t, w.ns, "done")))
+
 	lift := w.proxy.apply(t, treat(func(c call) bool { return c.path == "/api/v1/namespaces/kube-system" }, misdirect))
+	wantWords(t, w.admin.Act(t, done.ID, "restore", nil).Problem(t, http.StatusConflict, deletion.CodeWrongState).Detail, "another cluster")
 	wantWords(t, w.admin.Act(t, plan.ID, "execute", nil).Problem(t, http.StatusConflict, deletion.CodePlanStale).Detail, "another cluster")
 	w.MustBeUntouched(t, saved)
 	elsewhere := func(d deletion.Deletion) bool {
