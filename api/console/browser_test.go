@@ -13,6 +13,7 @@ import (
 
 	cdpbrowser "github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
 
 	"github.com/cascade/cascade/deploy/sandbox/sandboxtest"
@@ -115,6 +116,16 @@ func (b browser) open(t *testing.T, url string) *tab {
 // expectStatus allows the line that the browser logs for each call that is answered so.
 func (b *tab) expectStatus(status int) {
 	b.expected = append(b.expected, fmt.Sprintf("the server responded with a status of %d", status))
+}
+
+// block fails every call to a path of the page's server, as a broken connection would.
+func (b *tab) block(path string) {
+	b.t.Helper()
+	b.expected = append(b.expected, path)
+	_, err := chromedp.Call(b.ctx, network.SetBlockedURLs, network.SetBlockedURLsParams{
+		URLPatterns: []*network.BlockPattern{{URLPattern: eval[string](b, "location.origin") + path, Block: true}},
+	})
+	check(b.t, err)
 }
 
 func (b *tab) do(steps ...chromedp.Action[chromedp.Void]) {

@@ -43,28 +43,33 @@ func TestInABrowser(t *testing.T) {
 	w.server = cascadetest.Start(t, w.Env, cascadetest.Options{Flags: []string{"--auth", w.provider.ConfigFile(), "--policy", policy}})
 
 	tests := map[string]func(*testing.T){
-		"a pasted token signs in":                 w.pastedToken,
-		"a linked token leaves no trace":          w.linkedToken,
-		"single sign-on uses PKCE":                w.singleSignOn,
-		"a client secret stays on the server":     w.clientSecret,
-		"pages follow the role":                   w.roles,
-		"the policy stops markup and scripts":     w.contentPolicy,
-		"markup stays text":                       w.markup,
-		"preview, sweep and execute":              w.previewAndExecute,
-		"selectors, releases and mistakes":        w.otherTargets,
-		"a missing target has a result":           w.missingTarget,
-		"a stale plan shows its difference":       w.stalePlan,
-		"hidden objects are shown as hidden":      w.redaction,
-		"leftovers become a preview":              w.leftovers,
-		"an approver decides":                     w.approval,
-		"blockers are cleared or given up on":     w.blockers,
-		"watching resumes after a break":          w.restart,
-		"an auditor searches, exports and proves": w.audit,
-		"restore begins with a dry run":           w.restore,
-		"a long restore is followed":              w.longRestore,
-		"lists come in pages":                     w.paging,
-		"the keyboard is enough":                  w.keyboard,
-		"rings and long chains make a tree":       w.oddShapes,
+		"a pasted token signs in":                  w.pastedToken,
+		"a linked token is only offered":           w.linkedToken,
+		"the next person finds nothing":            w.nextPerson,
+		"values outlast an expiry for their owner": w.sameUserAgain,
+		"signing out ends every tab":               w.otherTabs,
+		"a failed reload keeps no token":           w.failedReload,
+		"someone else's deletion is marked":        w.overtaken,
+		"single sign-on uses PKCE":                 w.singleSignOn,
+		"a client secret stays on the server":      w.clientSecret,
+		"pages follow the role":                    w.roles,
+		"the policy stops markup and scripts":      w.contentPolicy,
+		"markup stays text":                        w.markup,
+		"preview, sweep and execute":               w.previewAndExecute,
+		"selectors, releases and mistakes":         w.otherTargets,
+		"a missing target has a result":            w.missingTarget,
+		"a stale plan shows its difference":        w.stalePlan,
+		"hidden objects are shown as hidden":       w.redaction,
+		"leftovers become a preview":               w.leftovers,
+		"an approver decides":                      w.approval,
+		"blockers are cleared or given up on":      w.blockers,
+		"watching resumes after a break":           w.restart,
+		"an auditor searches, exports and proves":  w.audit,
+		"restore begins with a dry run":            w.restore,
+		"a long restore is followed":               w.longRestore,
+		"lists come in pages":                      w.paging,
+		"the keyboard is enough":                   w.keyboard,
+		"rings and long chains make a tree":        w.oddShapes,
 	}
 	t.Run("side by side", func(t *testing.T) {
 		for name, test := range tests {
@@ -89,7 +94,8 @@ func (w world) admin(t *testing.T, user string, groups ...string) cascadetest.Ca
 func (w world) signIn(t *testing.T, caller cascadetest.Caller, page string) *tab {
 	t.Helper()
 	b := w.browser.open(t, caller.URL+"/#token="+caller.Token)
-	b.see("The link signed you in as " + caller.User)
+	b.click("Sign in as " + caller.User)
+	b.see("Preview a deletion")
 	b.visit(page)
 	return b
 }

@@ -163,6 +163,8 @@ func (w world) stalePlan(t *testing.T) {
 	b.see("Plan stale", "ConfigMap "+ns+"/late was not in the plan and is now ✕ Delete", "Skipped")
 	b.look("stale")
 	w.MustBeUntouched(t, owner, late)
+	b.do(chromedp.Reload())
+	b.see("ConfigMap " + ns + "/late was not in the plan and is now ✕ Delete")
 
 	b.click("Replay")
 	b.click("Preview again")
@@ -170,6 +172,19 @@ func (w world) stalePlan(t *testing.T) {
 	if replayed := caller.Get(t, b.shownID()); replayed.ReplayOf != stale {
 		t.Errorf("the new plan replays %q, want %s", replayed.ReplayOf, stale)
 	}
+}
+
+func (w world) overtaken(t *testing.T) {
+	ns, caller := w.Namespace(t), w.server.Admin(t)
+	held := w.ConfigMap(t, ns, "held", sandboxtest.Finalizers("example.com/hold"))
+	w.Delete(t, held, "Background")
+	id := caller.Begin(t, cascadetest.Impatient("Background", held, w.ConfigMap(t, ns, "ours"))).ID
+	caller.BlockedOn(t, id, deletion.WaitFinalizer, held)
+	w.Release(t, held)
+	caller.Await(t, id, deletion.StateSucceeded)
+	b := w.signIn(t, caller, "/deletions/"+id)
+	b.see("Deleted by someone else")
+	b.until(`[...document.querySelectorAll("[role=treeitem]")].every((e) => e.innerText.includes("/held") === e.innerText.includes("someone else"))`)
 }
 
 func (w world) redaction(t *testing.T) {

@@ -51,10 +51,31 @@ func (w world) linkedToken(t *testing.T) {
 	first, second := w.server.User(t), w.server.User(t)
 	b := w.signIn(t, first, "/")
 	// In a tab that is open already, a link changes only the fragment.
-	eval[string](b, script("location.hash = %s", "#token="+second.Token))
-	b.see("The link signed you in as " + second.User)
+	follow := func(token string) { eval[string](b, script("location.hash = %s", "#token="+token)) }
+	follow(second.Token)
+	b.see("The link holds a token of " + second.User)
+	b.look("linked-token")
+	b.click("Stay signed in as " + first.User)
+	b.see("Preview a deletion")
+
+	b.expectStatus(http.StatusUnauthorized)
+	follow("not.a.token")
+	b.see("Unauthenticated")
+	b.do(chromedp.Reload())
+	b.see("Preview a deletion")
+	b.shows(".caller bdi", first.User)
+
+	follow(second.Token)
+	b.click("Sign in as " + second.User)
+	b.see("Preview a deletion")
 	b.shows(".caller bdi", second.User)
 	b.mustNotRemember("token=")
+
+	b = w.browser.open(t, w.server.URL+"/#token="+second.Token)
+	b.see("Sign in with this link?")
+	b.holdsNone(second.Token)
+	b.click("Do not use the link")
+	b.see("Sign in with the token")
 }
 
 func (b *tab) mustNotRemember(part string) {
@@ -62,8 +83,8 @@ func (b *tab) mustNotRemember(part string) {
 	history, err := chromedp.Run(b.ctx, chromedp.NavigationEntries())
 	check(b.t, err)
 	for _, entry := range history.Entries {
-		if strings.Contains(entry.URL, part) {
-			b.t.Errorf("the tab's history holds %s", entry.URL)
+		if strings.Contains(entry.URL+entry.Title, part) {
+			b.t.Errorf("the tab's history holds %s (%s)", entry.URL, entry.Title)
 		}
 	}
 }
@@ -90,6 +111,13 @@ func (w world) singleSignOn(t *testing.T) {
 	b.see("Open a deletion to read its plan")
 	b.shows(".caller :is(bdi, .tag)", "sso-user", "approver")
 	b.mustNotRemember("code=")
+
+	// After signing out, the provider's own session must not let the next person in.
+	b.click("Sign out")
+	b.see("Sign in with the token")
+	eval[bool](b, `navigation.addEventListener("navigate", (e) => (window.asked = e.destination.url, e.preventDefault())), true`)
+	b.click("Sign in with 127.0.0.1")
+	b.until(`new URL(asked).searchParams.get("prompt") === "login"`)
 }
 
 func (w world) roles(t *testing.T) {

@@ -1,6 +1,7 @@
 // Signs in from the address if it says so, and shows the page that it names.
 import { api } from "./lib/api.js";
-import { h } from "./lib/dom.js";
+import { announce, h } from "./lib/dom.js";
+import { currentPath, remembered, takeLinkedValues } from "./lib/links.js";
 import { finishLogin, isLoginAnswer } from "./lib/oidc.js";
 import { session } from "./lib/session.js";
 import { approvalsPage } from "./pages/approvals.js";
@@ -10,9 +11,9 @@ import { deletionsPage } from "./pages/deletions.js";
 import { leftoversPage } from "./pages/leftovers.js";
 import { previewPage } from "./pages/preview.js";
 import { restorePage } from "./pages/restore.js";
-import { signInPage } from "./pages/signin.js";
+import { linkedTokenPage, signInPage } from "./pages/signin.js";
 import { showBar } from "./ui/bar.js";
-import { empty, heading, loading, notice, problem } from "./ui/notice.js";
+import { empty, heading, loading, problem } from "./ui/notice.js";
 
 const sections = [
   { path: "/", label: "Preview", page: previewPage },
@@ -23,10 +24,13 @@ const sections = [
 ];
 const main = document.querySelector("main");
 const mayOpen = (section) => !section.role || session.is(section.role);
+const deletionPath = /^\/deletions\/([\w-]+)(\/restore)?$/;
 let leaving = new AbortController();
+// A link's token until it has been offered. Finding that the tab's own token has lapsed starts the page afresh.
+let offered = null;
 
 function pageAt(path) {
-  const [, id, restoring] = path.match(/^\/deletions\/([\w-]+)(\/restore)?$/) ?? [];
+  const [, id, restoring] = path.match(deletionPath) ?? [];
   if (id) return (visit) => (restoring ? restorePage : deletionPage)(id, visit);
   const section = sections.find((each) => each.path === path);
   if (!section) return () => [heading("No such page"), empty("Choose one from the bar above.")];
@@ -38,34 +42,44 @@ function pageAt(path) {
 // Takes a token out of the address, and so out of the tab's history.
 function takeLinkedToken() {
   const token = new URLSearchParams(location.hash.slice(1)).get("token");
-  if (token === null) return false;
-  history.replaceState(null, "", location.pathname + "#/");
-  session.begin(token);
-  return true;
+  if (token !== null) history.replaceState(null, "", location.pathname + "#/");
+  return token;
+}
+
+async function identify(signal) {
+  if (isLoginAnswer()) {
+    session.begin(await finishLogin());
+    // Whatever was drawn meanwhile knew nothing of this token.
+    if (signal.aborted) return show();
+  }
+  if (session.token && !session.caller) session.identify(await api.whoIs(session.token, signal));
 }
 
 async function render(signal) {
-  const linked = takeLinkedToken();
-  try {
-    if (isLoginAnswer()) session.begin(await finishLogin());
-    if (session.token) session.caller ??= await api.get("whoami", {}, signal);
-  } catch (error) {
-    if (!signal.aborted) session.endedBy = error;
-  }
+  offered = takeLinkedToken() ?? offered;
+  takeLinkedValues();
+  let failure = null;
+  await identify(signal).catch((error) => (failure = error));
   signal.throwIfAborted();
-  const [, path, query] = location.hash.match(/^#?([^?]*)\??(.*)$/);
-  showBar(session.caller ? sections.filter(mayOpen) : [], path || "/");
-  if (!session.caller) return signInPage();
-  // Anyone can send such a link, so nobody should miss whose name it acts in.
-  const greeting = linked && notice("info", `The link signed you in as ${session.caller.user}.`);
-  return [greeting, await pageAt(path || "/")({ query: new URLSearchParams(query), signal })];
+  // A page that says "Sign in" must hold no token.
+  if (failure || !session.caller) session.end(failure ?? session.endedBy);
+  showBar(session.caller ? sections.filter(mayOpen) : [], currentPath());
+  const linked = offered;
+  offered = null;
+  if (linked !== null) return linkedTokenPage(linked, signal);
+  return session.caller ? pageAt(currentPath())({ query: remembered(), signal }) : signInPage();
+}
+
+function clear() {
+  leaving.abort();
+  for (const dialog of document.querySelectorAll("dialog")) dialog.remove();
+  announce("");
+  main.replaceChildren(loading());
 }
 
 async function show() {
-  leaving.abort();
+  clear();
   const { signal } = (leaving = new AbortController());
-  document.querySelector("dialog")?.close();
-  main.replaceChildren(loading());
   const content = await render(signal).catch((error) => [
     heading("This page could not be shown"),
     problem(error),
@@ -74,11 +88,21 @@ async function show() {
   if (signal.aborted) return;
   main.replaceChildren(h("div", { class: "page" }, content));
   const title = main.querySelector("h1");
-  document.title = `${title.textContent} · Cascade`;
+  // The browser keeps titles after signing out, and a deletion's heading names its target.
+  const [, id] = currentPath().match(deletionPath) ?? [];
+  document.title = `${id && session.caller ? `Deletion …${id.slice(-12)}` : title.textContent} · Cascade`;
   scrollTo(0, 0);
   title.focus({ preventScroll: true });
 }
 
-addEventListener("hashchange", show);
+// The browser may keep a page that was left, and show it on Back, when someone else is signed in or nobody is.
+addEventListener("pagehide", () => {
+  removeEventListener("popstate", show);
+  clear();
+  document.getElementById("bar").replaceChildren();
+});
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+// Two entries may differ only in their values, which hashchange would miss.
+addEventListener("popstate", show);
 session.onChange = show;
 show();

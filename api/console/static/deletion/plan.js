@@ -77,7 +77,7 @@ function explorer(plan, items, results) {
 
 function otherResults(others) {
   const columns = [
-    ["Outcome", (result) => mark(result.outcome)],
+    ["Outcome", (result) => [mark(result.outcome), result.deletedBy === "SomeoneElse" && " by someone else"]],
     ["Object", (result) => reference(result.object)],
     ["Message", (result) => result.status.message],
   ];

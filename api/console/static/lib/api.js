@@ -15,14 +15,13 @@ const unanswered = (signal) => () => {
   throw new Problem({ status: 0, detail: "Cascade did not answer in full. Check the connection, and try again." });
 };
 
-export async function send(method, path, { query = {}, body, headers, signal } = {}) {
-  const { token } = session;
+export async function send(method, path, { query = {}, body, headers, signal, token = session.token } = {}) {
   const search = String(new URLSearchParams(query));
   const response = await fetch(`v1/${path}${search && "?"}${search}`, {
     method,
     headers: { Authorization: `Bearer ${token}`, ...(body && { "Content-Type": "application/json" }), ...headers },
     body: JSON.stringify(body),
-    signal,
+    signal: AbortSignal.any([session.signal, signal].filter(Boolean)),
   }).catch(unanswered(signal));
   if (response.ok) return response;
 
@@ -40,6 +39,7 @@ const json = async (method, path, options) => (await send(method, path, options)
 
 export const api = {
   get: (path, query, signal) => json("GET", path, { query, signal }),
+  whoIs: (token, signal) => json("GET", "whoami", { token, signal }),
   post: (path, body, signal) => json("POST", path, { body, signal }),
 
   // pages returns a function that reads the page of a list that a token names.

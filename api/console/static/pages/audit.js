@@ -14,7 +14,7 @@ import { table } from "../ui/table.js";
 export function auditPage({ query, signal }) {
   const errors = h("div", { class: "slot" });
   const columns = [
-    ["Outcome", (row) => mark(row.outcome)],
+    ["Outcome", (row) => [mark(row.outcome), row.deletedBy === "SomeoneElse" && " by someone else"]],
     ["Object", (row) => [h("a", { href: deletionLink(row.deletionId) }, reference(row.object)), reasonLine(row.reason)]],
     ["Requester", ({ requester }) => prose(callerText(requester.user, requester.client))],
     ["Approver", (row) => row.approvedBy && prose(row.approvedBy)],

@@ -15,7 +15,7 @@ import { heading, notice, problem } from "../ui/notice.js";
 export async function deletionPage(id, { signal }) {
   const read = () => api.get(`deletions/${id}`, {}, signal);
   let record = await read();
-  // The call that ended the deletion, whose evidence the record does not keep.
+  // The call that ended the deletion, whose objects and warnings the record does not keep.
   let refusal = null;
   let following = false;
 

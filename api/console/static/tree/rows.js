@@ -32,6 +32,8 @@ export function drawRow(node, dangers, results) {
   const item = node.item ?? node.children[0].item;
   const outcome = node.item && outcomeOf(item, results);
   const cautions = [item.waitsOn.length > 0 && tag("Waits", "warn"), item.uncertain && tag("Uncertain", "warn")];
+  const overtaken = (node.item ? [node] : node.children).filter((each) => results.of(each.item)?.deletedBy === "SomeoneElse").length;
+  if (overtaken > 0) cautions.push(tag(node.item ? "Deleted by someone else" : `${number(overtaken)} deleted by someone else`, "warn"));
   const subject = node.item
     ? [reference(item.object, namespaceAbove(node)), dangers.has(item.object.uid) && tag(words(dangers.get(item.object.uid)), "bad")]
     : [
@@ -64,5 +66,6 @@ export function drawDetails(node, results) {
     item.volume && h("p", {}, "Storage ", h("code", {}, item.volume.handle), `, with reclaim policy ${item.volume.reclaimPolicy}.`),
     result &&
       h("p", { class: "row" }, mark(result.outcome), h("span", {}, result.status.message), h("span", { class: "quiet" }, time(result.at))),
+    result?.deletedBy === "SomeoneElse" && h("p", {}, "Someone else's DELETE came first."),
   ];
 }

@@ -2,12 +2,6 @@
 import { fill, h } from "../lib/dom.js";
 import { session } from "../lib/session.js";
 
-function signOut() {
-  session.end();
-  history.replaceState(null, "", location.pathname);
-  session.onChange();
-}
-
 export function showBar(sections, path) {
   const link = (section) => {
     const current = path === section.path || path.startsWith(`${section.path}/`);
@@ -24,7 +18,7 @@ export function showBar(sections, path) {
         h("span", { class: "unseen" }, "Signed in as "),
         h("bdi", { title: `Groups: ${session.caller.groups.join(", ") || "none"}` }, session.caller.user),
         session.roles.map((role) => h("span", { class: "tag" }, role)),
-        h("button", { class: "plain", onclick: signOut }, "Sign out"),
+        h("button", { class: "plain", onclick: () => session.signOut() }, "Sign out"),
       ),
     ],
   );

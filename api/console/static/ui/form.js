@@ -70,7 +70,8 @@ export function form(attributes, content, buttons, submit) {
   };
   const element = h(
     "form",
-    { ...attributes, onsubmit, oninput: () => fill(errors) },
+    // The browser must keep no values of its own, to put back or to suggest.
+    { ...attributes, autocomplete: "off", onsubmit, oninput: () => fill(errors) },
     content,
     errors,
     h("div", { class: "row buttons" }, buttons),

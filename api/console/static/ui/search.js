@@ -1,14 +1,18 @@
-// A form of filters above what they find. The filters are kept in the address.
+// A form of filters above what they find.
 import { fill, h } from "../lib/dom.js";
-import { remember } from "../lib/links.js";
+import { linkWith, remember } from "../lib/links.js";
 import { words } from "../lib/words.js";
 import { field, form, input, prefill, select, valuesOf } from "./form.js";
 
 // search calls find with the filters, at once and on each submit, and shows what it returns.
 export function search(query, fields, find) {
   const found = h("div", { class: "stack" });
-  const show = (filters) => fill(found, find(filters));
-  const filters = form({ class: "filters card", role: "search" }, fields, [h("button", { class: "primary" }, "Search")], (values) => {
+  const link = h("a", {}, "Link to this search");
+  const show = (filters) => {
+    link.href = linkWith(filters);
+    fill(found, find(filters));
+  };
+  const filters = form({ class: "filters card", role: "search" }, fields, [h("button", { class: "primary" }, "Search"), link], (values) => {
     remember(values);
     show(values);
   });
