@@ -13,23 +13,29 @@ import (
 func newApproveCommand() *cobra.Command {
 	var (
 		request deletion.DecisionRequest
-		wait    bool
+		running runFlags
 	)
 	c := connection{formats: deletionFormats}
 	cmd := &cobra.Command{
 		Use:   "approve ID",
 		Short: "Let someone else's deletion run",
-		Long:  "Let someone else's deletion run. get shows its plan.\n" + exitStatusHelp,
+		Long: `Show who asked for a deletion, why, and its plan. Then ask, and let it run.
+
+With --yes or no terminal, --acknowledge must name each danger.
+` + exitStatusHelp,
 		Example: `  cascade list --state AwaitingApproval
-  cascade get ID
   cascade approve ID --reason "Agreed in OPS-142"`,
 		Args:              oneID,
 		ValidArgsFunction: c.completeIDs(deletion.StateAwaitingApproval),
 	}
 	bindReason(cmd, &request.Reason)
-	bindWait(cmd, &wait)
+	running.bind(cmd)
 	return c.command(cmd, func(ctx context.Context, s *cli.Session, args []string) error {
-		return s.Approve(ctx, args[0], request, wait)
+		run, err := running.read()
+		if err != nil {
+			return err
+		}
+		return s.Approve(ctx, args[0], request, run)
 	})
 }
 

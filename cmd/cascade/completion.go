@@ -94,17 +94,17 @@ func (p *place) completeContexts(cmd *cobra.Command, _ []string, typed string) (
 }
 
 func (p *place) completeNamespaces(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-	return offer(cmd, typed, func(ctx context.Context) ([]string, error) { return p.names(ctx, cmd, "namespaces", "") })
+	return offer(cmd, typed, func(ctx context.Context) ([]string, error) { return p.names(ctx, "namespaces", "") })
 }
 
 // completeTargets offers types and names from the kubeconfig's cluster, since the server lists neither.
 func (p *place) completeTargets(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 	return offer(cmd, typed, func(ctx context.Context) ([]string, error) {
 		if kind, _, paired := strings.Cut(typed, "/"); paired {
-			return p.names(ctx, cmd, kind, kind+"/")
+			return p.names(ctx, kind, kind+"/")
 		}
 		if len(args) > 0 && !strings.Contains(args[0], "/") {
-			return p.names(ctx, cmd, args[0], "")
+			return p.names(ctx, args[0], "")
 		}
 		local, err := p.connect()
 		if err != nil {
@@ -115,8 +115,8 @@ func (p *place) completeTargets(cmd *cobra.Command, args []string, typed string)
 	})
 }
 
-func (p *place) names(ctx context.Context, cmd *cobra.Command, kind, prefix string) ([]string, error) {
-	_, namespace, err := p.resolve(cmd, false)
+func (p *place) names(ctx context.Context, kind, prefix string) ([]string, error) {
+	at, err := p.resolve(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -129,8 +129,8 @@ func (p *place) names(ctx context.Context, cmd *cobra.Command, kind, prefix stri
 		return nil, err
 	}
 	if !resource.Namespaced {
-		namespace = ""
+		at.namespace = ""
 	}
-	objects, err := local.List(ctx, resource, namespace, "")
+	objects, err := local.List(ctx, resource, at.namespace, "")
 	return deletion.Each(objects, func(o *plan.Object) string { return prefix + o.Name }), err
 }

@@ -42,7 +42,7 @@ is read straight from your kubeconfig's cluster, with your own rights.`,
 		if live {
 			base.Consistency = deletion.Live
 		}
-		planned, err := flags.plan(ctx, cmd, s, args, base)
+		planned, err := flags.plan(ctx, s, args, base)
 		if err != nil {
 			return err
 		}
@@ -80,7 +80,7 @@ danger: --acknowledge must name each.
 		if err != nil {
 			return err
 		}
-		planned, err := flags.plan(ctx, cmd, s, args, deletion.Request{Consistency: deletion.Live, Acknowledge: run.Acknowledge})
+		planned, err := flags.plan(ctx, s, args, deletion.Request{Consistency: deletion.Live, Acknowledge: run.Acknowledge})
 		switch {
 		case err != nil:
 			return err
@@ -132,12 +132,8 @@ type runFlags struct {
 func (r *runFlags) bind(cmd *cobra.Command) {
 	cmd.Flags().BoolVarP(&r.yes, "yes", "y", false, "do not ask; accepts no danger")
 	cmd.Flags().StringSliceVar(&r.acknowledge, "acknowledge", nil, "dangers to accept: "+strings.Join(words(deletion.Dangers), ", "))
-	bindWait(cmd, &r.wait)
+	cmd.Flags().BoolVar(&r.wait, "wait", true, "follow the deletion until it is done or blocked")
 	completeFlag(cmd, "acknowledge", oneOf(deletion.Dangers))
-}
-
-func bindWait(cmd *cobra.Command, wait *bool) {
-	cmd.Flags().BoolVar(wait, "wait", true, "follow the deletion until it is done or blocked")
 }
 
 func (r *runFlags) read() (cli.Run, error) {

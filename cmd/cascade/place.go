@@ -2,12 +2,15 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"log/slog"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/klog/v2"
 
+	"github.com/cascade/cascade/api/client"
 	"github.com/cascade/cascade/service/cluster"
 )
 
@@ -23,38 +26,55 @@ func (p *place) bind(cmd *cobra.Command, c *connection) {
 	flags := cmd.Flags()
 	flags.StringVarP(&p.namespace, "namespace", "n", "", "namespace (default: that of your kubeconfig's context)")
 	flags.BoolVarP(&p.allNamespaces, "all-namespaces", "A", false, "look in every namespace")
-	flags.StringVar(&p.cluster, "cluster", "", "one of the server's clusters (default: its default one)")
-	flags.StringVar(&p.context, "context", "", "kubeconfig context; with a server, also the name of its cluster")
-	flags.StringVar(&p.kubeconfig, "kubeconfig", "", "kubeconfig file, for a plan with no server")
+	flags.StringVar(&p.cluster, "cluster", "", "one of the server's clusters (default: the one that your kubeconfig's context reaches)")
+	flags.StringVar(&p.context, "context", "", "kubeconfig context (default: the current one)")
+	flags.StringVar(&p.kubeconfig, "kubeconfig", "", "kubeconfig file")
 	completeFlag(cmd, "namespace", p.completeNamespaces)
 	completeFlag(cmd, "context", p.completeContexts)
 	completeFlag(cmd, "cluster", c.completeClusters)
 }
 
-// resolve returns the server's name for the cluster, and the namespace for whatever names none. Nobody must think
-// that they have chosen a cluster when they have not.
-func (p *place) resolve(cmd *cobra.Command, served bool) (clusterName, namespace string, err error) {
-	switch {
-	case served && cmd.Flags().Changed("kubeconfig"):
-		return "", "", errors.New(`--kubeconfig does not choose the server's cluster: give --cluster, or --server "" to plan without the server`)
-	case !served && p.cluster != "":
-		return "", "", errors.New("--cluster names one of a server's clusters; with no server, give --context")
-	case served:
-		clusterName = cmp.Or(p.cluster, p.context)
-	}
-	if p.namespace != "" {
-		return clusterName, p.namespace, nil
-	}
-	kubeconfig, err := cluster.ReadKubeconfig(p.kubeconfig, p.context)
-	return clusterName, kubeconfig.Namespace, err
+// location is where a command works.
+type location struct {
+	// cluster is the server's name for it, and empty for its default one or with no server.
+	cluster string
+	// clusterUID is set when a context chose the cluster.
+	clusterUID types.UID
+	// namespace is for whatever names none.
+	namespace string
 }
 
-// connect reaches the kubeconfig's cluster with the person's own credentials.
-func (p *place) connect() (*cluster.Cluster, error) {
+// resolve finds the location on a server, which may be nil. Nobody must think that they have chosen a cluster when
+// they have not.
+func (p *place) resolve(ctx context.Context, server *client.Client) (location, error) {
+	at := location{cluster: p.cluster, namespace: p.namespace}
+	switch {
+	case server == nil && p.cluster != "":
+		return at, errors.New("--cluster names one of a server's clusters; with no server, give --context")
+	case at.cluster != "" && at.namespace != "":
+		return at, nil
+	}
+	kubeconfig, err := cluster.ReadKubeconfig(p.kubeconfig, p.context)
+	if err != nil {
+		return at, err
+	}
+	at.namespace = cmp.Or(at.namespace, kubeconfig.Namespace)
+	switch {
+	case server == nil || at.cluster != "":
+	case len(kubeconfig.Contexts) == 0 && p.context != "", kubeconfig.Absent:
+		at.cluster = p.context
+	default:
+		at.cluster, at.clusterUID, err = p.match(ctx, server, kubeconfig.Context)
+	}
+	return at, err
+}
+
+// config returns the person's own credentials for the kubeconfig's cluster.
+func (p *place) config() (cluster.NamedConfig, error) {
 	klog.SetSlogLogger(slog.New(slog.DiscardHandler))
 	kubeconfig, err := cluster.ReadKubeconfig(p.kubeconfig, p.context)
 	if err != nil {
-		return nil, err
+		return cluster.NamedConfig{}, err
 	}
 	var contexts []string
 	if kubeconfig.Context != "" {
@@ -62,7 +82,16 @@ func (p *place) connect() (*cluster.Cluster, error) {
 	}
 	configs, err := cluster.LoadConfigs(p.kubeconfig, contexts)
 	if err != nil {
+		return cluster.NamedConfig{}, err
+	}
+	return configs[0], nil
+}
+
+// connect reaches the kubeconfig's cluster.
+func (p *place) connect() (*cluster.Cluster, error) {
+	named, err := p.config()
+	if err != nil {
 		return nil, err
 	}
-	return cluster.New(configs[0].Name, configs[0].Config, cluster.Options{})
+	return cluster.New(named.Name, named.Config, cluster.Options{})
 }

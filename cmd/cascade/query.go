@@ -75,15 +75,15 @@ func newLeftoversCommand() *cobra.Command {
 	}
 	where.bind(cmd, &c)
 	return c.command(cmd, func(ctx context.Context, s *cli.Session, _ []string) error {
-		cluster, namespace, err := where.resolve(cmd, true)
+		at, err := where.resolve(ctx, s.Client)
 		if err != nil {
 			return err
 		}
-		noun := "leftovers in the namespace " + namespace
+		noun := "leftovers in the namespace " + at.namespace
 		if where.allNamespaces {
-			namespace, noun = "", "leftovers"
+			at.namespace, noun = "", "leftovers"
 		}
-		items, err := client.Collect(s.Client.Leftovers(ctx, cluster, namespace))
+		items, err := client.Collect(s.Client.Leftovers(ctx, at.cluster, at.namespace))
 		if err != nil {
 			return err
 		}

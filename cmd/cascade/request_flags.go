@@ -24,16 +24,15 @@ const targetsUsage = "(TYPE/NAME... | TYPE NAME... | TYPE -l SELECTOR | -f FILE 
 // requestFlags say what to delete and how. plan and delete share them.
 type requestFlags struct {
 	place
-	note           noteFlags
-	selection      targets.Selection
-	selectors      []string
-	all            bool
-	policy         string
-	gracePeriod    int64
-	timeout        time.Duration
-	sweep          []string
-	ignoreNotFound bool
-	snapshot       bool
+	note        noteFlags
+	selection   targets.Selection
+	selectors   []string
+	all         bool
+	policy      string
+	gracePeriod int64
+	timeout     time.Duration
+	sweep       []string
+	snapshot    bool
 }
 
 func (r *requestFlags) bind(cmd *cobra.Command, c *connection) {
@@ -48,7 +47,7 @@ func (r *requestFlags) bind(cmd *cobra.Command, c *connection) {
 	r.place.bind(cmd, c)
 	flags.StringVar(&r.policy, "cascade", "background", "what becomes of dependents: background, foreground or orphan")
 	flags.StringSliceVar(&r.sweep, "sweep", nil, "kinds of leftover to delete as well, or all")
-	flags.BoolVar(&r.ignoreNotFound, "ignore-not-found", false, "accept targets that do not exist")
+	flags.BoolVar(&r.selection.IgnoreNotFound, "ignore-not-found", false, "accept targets that do not exist")
 	flags.Int64Var(&r.gracePeriod, "grace-period", -1, "seconds that the targets get to stop; -1 leaves each its own")
 	flags.DurationVar(&r.timeout, "timeout", deletion.Request{}.Timeout(), "how long until a deletion that is still waiting is called Blocked")
 	flags.BoolVar(&r.snapshot, "snapshot", true, "keep what restore needs")
@@ -61,7 +60,7 @@ func (r *requestFlags) bind(cmd *cobra.Command, c *connection) {
 }
 
 // plan makes the plan, on the server or else from the kubeconfig. base has the fields that differ between commands.
-func (r *requestFlags) plan(ctx context.Context, cmd *cobra.Command, s *cli.Session, args []string, base deletion.Request) (*deletion.Deletion, error) {
+func (r *requestFlags) plan(ctx context.Context, s *cli.Session, args []string, base deletion.Request) (*deletion.Deletion, error) {
 	switch {
 	case r.all:
 		return nil, errors.New("there is no --all, so that a slip cannot delete everything: give names or -l, or delete the namespace")
@@ -78,13 +77,24 @@ func (r *requestFlags) plan(ctx context.Context, cmd *cobra.Command, s *cli.Sess
 		return nil, err
 	}
 	base.Targets = list.Targets
-	request, err := r.fill(cmd, base, s.Client != nil)
+	request, err := r.fill(base)
 	if err != nil {
 		return nil, err
 	}
+	if len(request.Targets) == 0 {
+		return nil, s.NothingToDelete()
+	}
+	at, err := r.resolve(ctx, s.Client)
+	if err != nil {
+		return nil, err
+	}
+	request.Cluster, request.DefaultNamespace = at.cluster, at.namespace
 	if s.Client != nil {
 		planned, err := s.Client.Plan(ctx, request)
-		return planned, list.Explain(err)
+		if err != nil {
+			return nil, list.Explain(err)
+		}
+		return planned, at.holds(planned)
 	}
 	local, err := r.connect()
 	if err != nil {
@@ -94,14 +104,11 @@ func (r *requestFlags) plan(ctx context.Context, cmd *cobra.Command, s *cli.Sess
 	return planned, list.Explain(err)
 }
 
-func (r *requestFlags) fill(cmd *cobra.Command, request deletion.Request, served bool) (_ deletion.Request, err error) {
-	if request.Cluster, request.DefaultNamespace, err = r.resolve(cmd, served); err != nil {
-		return request, err
-	}
+func (r *requestFlags) fill(request deletion.Request) (_ deletion.Request, err error) {
 	if request.Labels, err = parseLabels(r.note.labels); err != nil {
 		return request, err
 	}
-	request.Reason, request.IgnoreNotFound, request.Snapshot = r.note.reason, r.ignoreNotFound, &r.snapshot
+	request.Reason, request.IgnoreNotFound, request.Snapshot = r.note.reason, r.selection.IgnoreNotFound, &r.snapshot
 	request.PropagationPolicy = metav1.DeletionPropagation(r.policy)
 	if r.gracePeriod != -1 {
 		request.GracePeriodSeconds = &r.gracePeriod

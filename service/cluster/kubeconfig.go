@@ -21,6 +21,8 @@ type Kubeconfig struct {
 	Context string
 	// Namespace is that context's, or else "default".
 	Namespace string
+	// Absent means that there is none, as in CI. One that was named and is missing is a mistake, and not absent.
+	Absent bool
 }
 
 // ReadKubeconfig reads a kubeconfig for a context, or its current one for "". An empty path means kubectl's search
@@ -28,6 +30,8 @@ type Kubeconfig struct {
 func ReadKubeconfig(path, contextName string) (Kubeconfig, error) {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath, rules.MigrationRules = path, nil
+	var missing bool
+	rules.Warner = func(error) { missing = true }
 	file, err := rules.Load()
 	if err != nil {
 		return Kubeconfig{}, fmt.Errorf("read the kubeconfig: %w", err)
@@ -35,6 +39,7 @@ func ReadKubeconfig(path, contextName string) (Kubeconfig, error) {
 	k := Kubeconfig{
 		Contexts: slices.Sorted(maps.Keys(file.Contexts)), Context: cmp.Or(contextName, file.CurrentContext), Namespace: metav1.NamespaceDefault,
 	}
+	k.Absent = len(k.Contexts) == 0 && file.CurrentContext == "" && !missing
 	if chosen := file.Contexts[k.Context]; chosen != nil {
 		k.Namespace = cmp.Or(chosen.Namespace, k.Namespace)
 	}

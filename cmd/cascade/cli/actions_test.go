@@ -38,6 +38,17 @@ func blocked(t *testing.T, s shell) {
 	s.run(cancelled, "get", id, "--wait").says("Cancelled: ")
 }
 
+func overtaken(t *testing.T, s shell) {
+	held := s.ConfigMap(t, s.ns, "held", sandboxtest.Finalizers(hold))
+	s.ConfigMap(t, s.ns, "ours")
+	s.Delete(t, held, metav1.DeletePropagationBackground)
+	id := s.id(stuck, "delete", "cm", "held", "ours", "--yes", "--timeout", "1s")
+	s.Release(t, held)
+	marked := "Deleted (by someone else) ConfigMap " + s.ns + "/held"
+	s.run(ok, "get", id, "--wait").says(marked, "Deleted ConfigMap "+s.ns+"/ours")
+	s.run(ok, "execute", id).says(marked)
+}
+
 // failed lets a Helm release's record, which is deleted last, become undeletable while the rest is held up.
 func failed(t *testing.T, s shell) {
 	s.installRelease()

@@ -20,7 +20,7 @@ type Consent struct {
 // confirmPlan returns nil if a plan that was just shown may be executed. Naming a saved plan by its id confirms it,
 // dangers apart.
 func (s *Session) confirmPlan(ctx context.Context, d *deletion.Deletion, consent Consent, named bool) error {
-	objects := view.Count(d.Plan.Summary.Delete, "object")
+	objects := view.Count(d.Plan.Summary.Delete, "object") + " in the cluster " + d.Cluster
 	dangers := strings.Join(view.Dangers(d.Plan, consent.Acknowledge), ",")
 	switch {
 	case dangers == "" && named:

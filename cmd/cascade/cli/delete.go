@@ -41,6 +41,12 @@ func (s *Session) ShowPlan(ctx context.Context, d *deletion.Deletion) error {
 	return nil
 }
 
+// NothingToDelete ends a command that has no target, with success.
+func (s *Session) NothingToDelete() error {
+	s.Err.Say("Nothing to delete: the manifests name no target.")
+	return exit(ExitOK)
+}
+
 func (s *Session) adviseSweep(d *deletion.Deletion) {
 	var reasons []string
 	for _, reason := range deletion.Sweepable {
@@ -90,12 +96,16 @@ func (s *Session) review(ctx context.Context, d *deletion.Deletion) error {
 	if err := s.complete(ctx, d); err != nil {
 		return err
 	}
-	to := s.Out
-	if !s.forPeople() {
-		to = s.Err
+	s.reviewer().Plan(d)
+	return s.reviewer().Err()
+}
+
+// reviewer is where a person reads what they are about to confirm.
+func (s *Session) reviewer() view.View {
+	if s.forPeople() {
+		return s.Out
 	}
-	to.Plan(d)
-	return to.Err()
+	return s.Err
 }
 
 func (s *Session) execute(ctx context.Context, id string, run Run) error {
@@ -106,16 +116,29 @@ func (s *Session) execute(ctx context.Context, id string, run Run) error {
 	return s.conclude(ctx, d, run.Wait)
 }
 
-// Approve lets a deletion run, and follows it if wait is set.
-func (s *Session) Approve(ctx context.Context, id string, request deletion.DecisionRequest, wait bool) error {
-	if _, err := s.Client.Get(ctx, id); err != nil {
+// Approve shows a request and its plan, has it confirmed, and lets it run.
+func (s *Session) Approve(ctx context.Context, id string, request deletion.DecisionRequest, run Run) error {
+	d, err := s.Client.Get(ctx, id)
+	if err != nil {
 		return err
 	}
-	d, err := s.Patient.Approve(ctx, id, request)
+	// A plan that has not been executed may await approval by the time of the call.
+	if d.State == deletion.StateAwaitingApproval || d.State == deletion.StatePlanned {
+		s.reviewer().Record(d)
+		s.reviewer().Line()
+		if err := s.review(ctx, d); err != nil {
+			return err
+		}
+		// The plan is someone else's, so a person who can be asked is.
+		if err := s.confirmPlan(ctx, d, run.Consent, !s.Err.CanAsk(s.In)); err != nil {
+			return err
+		}
+	}
+	d, err = s.Patient.Approve(ctx, id, request)
 	if err != nil {
 		return s.doubt(id, err)
 	}
-	return s.conclude(ctx, d, wait)
+	return s.conclude(ctx, d, run.Wait)
 }
 
 // doubt returns the error of a call that starts a deletion. Unless it is the server's own no, the call may have worked.
@@ -136,7 +159,7 @@ func (s *Session) conclude(ctx context.Context, d *deletion.Deletion, wait bool)
 	err = s.printDeletion(ctx, d, func(v view.View, d *deletion.Deletion) {
 		v.Results(slices.DeleteFunc(slices.Clone(d.Results.Items), func(r deletion.Result) bool {
 			// A blocked deletion's blockers say more than the list of all that waits for them.
-			return !v.Wide && (r.Status.Status == metav1.StatusSuccess || !d.Done)
+			return !v.Wide && (r.Status.Status == metav1.StatusSuccess && r.DeletedBy != deletion.SomeoneElse || !d.Done)
 		}))
 		v.Outcome(d)
 	})

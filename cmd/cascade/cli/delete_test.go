@@ -144,24 +144,34 @@ func manifests(t *testing.T, s shell) {
 	s.wantGone(a, b, c)
 }
 
+func emptyList(_ *testing.T, s shell) {
+	none := s.piping("apiVersion: v1\nitems: []\nkind: List\nmetadata:\n  resourceVersion: \"\"\n")
+	none.run(ok, "delete", "-f", "-", "--ignore-not-found").says("Nothing to delete")
+	none.with("CASCADE_SERVER=").run(ok, "plan", "-f", "-", "--ignore-not-found").says("Nothing to delete")
+	none.run(mistake, "delete", "-f", "-", "--yes").says("only an empty List", "--ignore-not-found")
+	s.piping("").run(mistake, "delete", "-f", "-", "--yes", "--ignore-not-found").says("stdin holds no Kubernetes objects")
+	none.program = s.Bin("kubectl")
+	none.run(ok, "delete", "-f", "-", "--ignore-not-found")
+}
+
 func badInput(t *testing.T, s shell) {
 	settings := s.ConfigMap(t, s.ns, "settings")
 	for want, args := range map[string][]string{
-		"--namespace must not be empty":          {"cm/settings", "-n", ""},
-		"--selector must not be empty":           {"cm", "settings", "-l", ""},
-		"there is no --all":                      {"cm", "--all"},
-		"cnfigmap/settings: the cluster does no": {"cnfigmap/settings"},
-		"give --ignore-not-found":                {"cm/settings", "cm/absent"},
-		`--cascade: "false" is not one of`:       {"cm/settings", "--cascade=false"},
-		`--context: "sandbox" is not one of`:     {"cm/settings", "--context", "sandbox"},
-		"--kubeconfig does not choose":           {"cm/settings", "--kubeconfig", s.Kubeconfig()},
-		`--acknowledge: "all" is not one of`:     {"cm/settings", "--acknowledge", "all"},
-		`-o: "table" is not one of`:              {"cm/settings", "-o", "table"},
-		`--label: "ticket" is not key=value`:     {"cm/settings", "--label", "ticket"},
-		"--timeout in seconds: must be from 1":   {"cm/settings", "--timeout", "-5s"},
-		"must be true, false, server":            {"cm/settings", "--dry-run=maybe"},
-		"unknown flag: --dryrun":                 {"cm/settings", "--dryrun"},
-		"Set CASCADE_TOKEN to a valid token":     {"cm/settings", "--token", "stale"},
+		"--namespace must not be empty":           {"cm/settings", "-n", ""},
+		"--selector must not be empty":            {"cm", "settings", "-l", ""},
+		"there is no --all":                       {"cm", "--all"},
+		"cnfigmap/settings: the cluster does no":  {"cnfigmap/settings"},
+		"give --ignore-not-found":                 {"cm/settings", "cm/absent"},
+		`--cascade: "false" is not one of`:        {"cm/settings", "--cascade=false"},
+		`--cluster or --context: "eu" is not one`: {"cm/settings", "--cluster", "eu"},
+		`the kubeconfig has no context "default"`: {"cm/settings", "--context", "default"},
+		`--acknowledge: "all" is not one of`:      {"cm/settings", "--acknowledge", "all"},
+		`-o: "table" is not one of`:               {"cm/settings", "-o", "table"},
+		`--label: "ticket" is not key=value`:      {"cm/settings", "--label", "ticket"},
+		"--timeout in seconds: must be from 1":    {"cm/settings", "--timeout", "-5s"},
+		"must be true, false, server":             {"cm/settings", "--dry-run=maybe"},
+		"unknown flag: --dryrun":                  {"cm/settings", "--dryrun"},
+		"Set CASCADE_TOKEN to a valid token":      {"cm/settings", "--token", "stale"},
 	} {
 		s.run(mistake, append([]string{"delete", "--yes"}, args...)...).says(want)
 	}

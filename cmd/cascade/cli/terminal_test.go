@@ -20,7 +20,7 @@ func question(t *testing.T, s shell) {
 	settings := s.ConfigMap(t, s.ns, "settings")
 	for answer, status := range map[string]int{"\n": refused, "n\n": refused, "yikes\n": refused, ctrlD: refused, ctrlC: interrupted} {
 		terminal := s.with("NO_COLOR=1", "CASCADE_YES=true").onTerminal("delete", "cm/settings")
-		terminal.Answer("Delete 1 object? [y/N]", answer)
+		terminal.Answer("Delete 1 object in the cluster default? [y/N]", answer)
 		output{t: t, out: terminal.Exits(status)}.says("Nothing was deleted.").lacks("\x1b")
 	}
 	s.wantIntact(settings)
@@ -45,6 +45,31 @@ func dangerQuestion(_ *testing.T, s shell) {
 	s.wantGone(crd)
 }
 
+func approverConfirms(t *testing.T, s shell) {
+	approver := s.in(deletion.GroupApprovers)
+	crd, target := s.dangerous()
+	id := s.id(awaiting, "delete", target, "--yes", "--acknowledge", "DataLoss", "--label", "review=yes", "--reason", "unused")
+	approver.run(refused, "approve", id).says("Requester: "+s.user, "Reason: unused", "DANGER DataLoss", "Plan: ", "--acknowledge DataLoss")
+	approver.run(refused, "approve", id, "--yes", "-o", "json").says("DANGER DataLoss")
+	terminal := approver.onTerminal("approve", id)
+	terminal.Answer("Type yes to accept DataLoss", "y\n")
+	terminal.Exits(refused)
+	s.wantIntact(crd)
+	approver.run(ok, "approve", id, "--acknowledge", "DataLoss")
+	s.wantGone(crd)
+
+	settings := s.ConfigMap(t, s.ns, "settings")
+	id = s.id(awaiting, "delete", "cm/settings", "--yes", "--label", "review=yes")
+	terminal = approver.onTerminal("approve", id)
+	terminal.Answer("[y/N]", "n\n")
+	terminal.Exits(refused)
+	s.wantIntact(settings)
+	terminal = approver.onTerminal("approve", id)
+	terminal.Answer("[y/N]", "y\n")
+	terminal.Exits(ok)
+	s.wantGone(settings)
+}
+
 func shownPlan(t *testing.T, s shell) {
 	first := s.ConfigMap(t, s.ns, "first", sandboxtest.Labels("app", "web"))
 	terminal := s.onTerminal("delete", "cm", "-l", "app=web")
@@ -60,6 +85,12 @@ func shownPlan(t *testing.T, s shell) {
 	terminal.Answer("[y/N]", "y\n")
 	output{t: t, out: terminal.Exits(refused)}.says("PlanStale", "dependent", "The refusal is recorded")
 	s.wantIntact(late, dependent)
+
+	id := s.id(ok, "plan", "cm/dependent", "--live")
+	s.ConfigMap(t, s.ns, "one", sandboxtest.OwnedBy(dependent, false))
+	s.ConfigMap(t, s.ns, "two", sandboxtest.OwnedBy(dependent, false))
+	s.run(refused, "execute", id)
+	s.run(ok, "get", id).says("PlanStale", s.ns+"/one", s.ns+"/two")
 }
 
 func progress(t *testing.T, s shell) {

@@ -12,24 +12,77 @@ import (
 // Extensions are those of the files that are read in a folder.
 var Extensions = []string{"yaml", "yml", "json"}
 
-// Load reads a file, the manifests in a folder, or stdin for "-". It is an error if they name no object.
-func Load(path string, recursive bool, stdin io.Reader) (objects []Object, err error) {
-	switch {
-	case path == "-":
-		path = "stdin"
-		objects, err = Read(path, stdin)
-	case strings.Contains(path, "://"):
-		return nil, fmt.Errorf("%s: URLs are not fetched; pipe the manifest into -f -", path)
-	default:
-		objects, err = load(path, recursive)
-	}
-	if err == nil && len(objects) == 0 {
-		return nil, fmt.Errorf("%s holds no Kubernetes objects", path)
-	}
-	return objects, err
+// maxBytes bounds all the manifests of one command together.
+const maxBytes = 64 << 20
+
+// source is the text of one manifest.
+type source struct {
+	name string
+	text []byte
 }
 
-func load(path string, recursive bool) (objects []Object, err error) {
+// loader reads manifests up to the limit. None is parsed until all are read, so that a refusal is quick.
+type loader struct {
+	recursive bool
+	stdin     io.Reader
+	read      int
+}
+
+// Load reads files, the manifests in folders, and stdin for "-". It is an error if a path names no object, unless
+// emptyLists is set and it holds a List: no text at all is what a failed command leaves in a pipe.
+func Load(paths []string, recursive, emptyLists bool, stdin io.Reader) (objects []Object, err error) {
+	l := loader{recursive: recursive, stdin: stdin}
+	sources := make([][]source, len(paths))
+	for i, path := range paths {
+		if sources[i], err = l.path(path); err != nil {
+			return nil, err
+		}
+	}
+	for i, path := range paths {
+		var found contents
+		for _, s := range sources[i] {
+			if err := found.parse(s.name, s.text); err != nil {
+				return nil, err
+			}
+		}
+		if path == "-" {
+			path = stdinName
+		}
+		switch {
+		case !found.hasValue:
+			return nil, fmt.Errorf("%s holds no Kubernetes objects", path)
+		case len(found.objects) == 0 && !emptyLists:
+			return nil, fmt.Errorf("%s holds only an empty List; --ignore-not-found accepts that", path)
+		}
+		objects = append(objects, found.objects...)
+	}
+	return objects, nil
+}
+
+const stdinName = "stdin"
+
+func (l *loader) path(path string) ([]source, error) {
+	switch {
+	case path == "-":
+		return l.stream(stdinName, l.stdin)
+	case strings.Contains(path, "://"):
+		return nil, fmt.Errorf("%s: URLs are not fetched; pipe the manifest into -f -", path)
+	}
+	return l.file(path)
+}
+
+func (l *loader) stream(name string, in io.Reader) ([]source, error) {
+	text, err := io.ReadAll(io.LimitReader(in, int64(maxBytes-l.read)+1))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	if l.read += len(text); l.read > maxBytes {
+		return nil, fmt.Errorf("%s: the manifests pass the limit of %d MiB for one command; give fewer at a time", name, maxBytes>>20)
+	}
+	return []source{{name, text}}, nil
+}
+
+func (l *loader) file(path string) (sources []source, err error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -40,7 +93,7 @@ func load(path string, recursive bool) (objects []Object, err error) {
 		return nil, err
 	}
 	if !info.IsDir() {
-		return Read(path, file)
+		return l.stream(path, file)
 	}
 	entries, err := os.ReadDir(path)
 	if err != nil {
@@ -49,16 +102,16 @@ func load(path string, recursive bool) (objects []Object, err error) {
 	for _, entry := range entries {
 		wanted := slices.Contains(Extensions, strings.ToLower(strings.TrimPrefix(filepath.Ext(entry.Name()), ".")))
 		if entry.IsDir() {
-			wanted = recursive
+			wanted = l.recursive
 		}
 		if !wanted {
 			continue
 		}
-		found, err := load(filepath.Join(path, entry.Name()), recursive)
+		found, err := l.file(filepath.Join(path, entry.Name()))
 		if err != nil {
 			return nil, err
 		}
-		objects = append(objects, found...)
+		sources = append(sources, found...)
 	}
-	return objects, nil
+	return sources, nil
 }

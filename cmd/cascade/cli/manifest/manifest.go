@@ -27,54 +27,73 @@ type Object struct {
 	Place string
 }
 
-// lineBreaks makes the splitter see every break that YAML does. It would miss a separator after a bare CR.
-var lineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+// maxYAMLBytes bounds one YAML document, which takes dozens of times its size to parse. JSON does not.
+const maxYAMLBytes = 4 << 20
 
-// Read returns the objects in a stream of YAML or JSON documents, with Lists opened. Errors begin with their place.
-func Read(name string, in io.Reader) ([]Object, error) {
-	whole, err := io.ReadAll(transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
+// contents is what has been found in some manifests.
+type contents struct {
+	objects []Object
+	// hasValue tells an empty List from nothing at all.
+	hasValue bool
+}
+
+// parse adds the objects in a stream of YAML or JSON documents, with Lists opened. Errors begin with their place.
+func (c *contents) parse(name string, whole []byte) error {
+	whole, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), whole)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return fmt.Errorf("%s: %w", name, err)
 	}
-	var objects []Object
-	documents := yaml.NewYAMLReader(bufio.NewReader(strings.NewReader(lineBreaks.Replace(string(whole)))))
+	// The splitter must see every break that YAML does. It would miss a separator after a bare CR.
+	if bytes.ContainsRune(whole, '\r') {
+		whole = bytes.ReplaceAll(bytes.ReplaceAll(whole, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	}
+	documents := yaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(whole)))
 	for line := 1; ; {
 		text, err := documents.Read()
 		if errors.Is(err, io.EOF) {
-			return objects, nil
+			return nil
 		} else if err != nil {
-			return nil, fmt.Errorf("%s:%d: %w", name, line, err)
+			return fmt.Errorf("%s:%d: %w", name, line, err)
 		}
-		found, err := readDocument(name, line, text)
-		if err != nil {
-			return nil, err
+		if err := c.parseDocument(name, line, text); err != nil {
+			return err
 		}
 		// The separator that ended it is not part of it.
-		objects, line = append(objects, found...), line+bytes.Count(text, []byte("\n"))+1
+		line += bytes.Count(text, []byte("\n")) + 1
 	}
 }
 
 var preamble = regexp.MustCompile(`\A(?:(?:---.*|[ \t]*(?:#.*)?)\n)*`)
 
-// readDocument reads what lies between two separators: one YAML document, or any number of JSON values.
-func readDocument(name string, line int, text []byte) (objects []Object, err error) {
-	place := fmt.Sprintf("%s:%d", name, line+bytes.Count(preamble.Find(text), []byte("\n")))
-	for values := yaml.NewYAMLOrJSONDecoder(bytes.NewReader(text), len(text)); ; {
+// parseDocument reads what lies between two separators: one YAML document, or any number of JSON values.
+func (c *contents) parseDocument(name string, line int, text []byte) error {
+	skipped := preamble.Find(text)
+	place := fmt.Sprintf("%s:%d", name, line+bytes.Count(skipped, []byte("\n")))
+	var values interface{ Decode(into any) error }
+	large := len(text) > maxYAMLBytes
+	if large {
+		values = stdjson.NewDecoder(bytes.NewReader(text[len(skipped):]))
+	} else {
+		values = yaml.NewYAMLOrJSONDecoder(bytes.NewReader(text), len(text))
+	}
+	for {
 		var value stdjson.RawMessage
-		if err := values.Decode(&value); errors.Is(err, io.EOF) {
-			return objects, nil
-		} else if err != nil {
+		switch err := values.Decode(&value); {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil && large:
+			return fmt.Errorf("%s: a document over the limit of %d MiB must be valid JSON; split it, or use -o json", place, maxYAMLBytes>>20)
+		case err != nil:
 			offset, cause := locate(err, text)
-			return nil, fmt.Errorf("%s:%d: %s", name, line+offset, cause)
-		}
-		if len(value) == 0 || string(value) == "null" {
+			return fmt.Errorf("%s:%d: %s", name, line+offset, cause)
+		case len(value) == 0 || string(value) == "null":
 			continue
 		}
 		found, err := open(value, Object{Place: place})
 		if err != nil {
-			return nil, err
+			return err
 		}
-		objects = append(objects, found...)
+		c.objects, c.hasValue = append(c.objects, found...), true
 	}
 }
 

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -16,6 +17,14 @@ const (
 	webJS = `{"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "web", "namespace": "shop"}}`
 	dbJS  = `{"apiVersion": "v1", "kind": "Service", "metadata": {"name": "db"}}`
 )
+
+func read(text string) ([]Object, error) {
+	var found contents
+	if err := found.parse("app.yaml", []byte(text)); err != nil {
+		return nil, err
+	}
+	return found.objects, nil
+}
 
 func names(objects []Object) (all string) {
 	for _, o := range objects {
@@ -48,7 +57,7 @@ func TestEveryWayOfSavingReadsTheSame(t *testing.T) {
 			`{"apiVersion": "v1", "kind": "ServiceList", "items": [{"metadata": {"name": "db"}}]}`,
 		"a long line": web + "data: " + strings.Repeat("x", 1<<20) + "\n---\n" + db,
 	} {
-		objects, err := Read("app.yaml", strings.NewReader(text))
+		objects, err := read(text)
 		if got, want := names(objects), "apps/v1 Deployment shop/web;v1 Service /db;"; got != want || err != nil {
 			t.Errorf("%s: got %q, %v", name, got, err)
 		}
@@ -56,7 +65,7 @@ func TestEveryWayOfSavingReadsTheSame(t *testing.T) {
 }
 
 func TestAKindThatEndsInListIsAnObjectIfItHasAName(t *testing.T) {
-	objects, err := Read("app.yaml", strings.NewReader("apiVersion: example.com/v1\nkind: AllowList\nmetadata: {name: office}\nitems: ["+dbJS+"]"))
+	objects, err := read("apiVersion: example.com/v1\nkind: AllowList\nmetadata: {name: office}\nitems: [" + dbJS + "]")
 	if got := names(objects); got != "example.com/v1 AllowList /office;" {
 		t.Errorf("got %q, %v", got, err)
 	}
@@ -79,7 +88,7 @@ func TestErrorsNameThePlaceAndTheCause(t *testing.T) {
 		"Error: chart not found": "app.yaml:1: kind is missing",
 		"apiVersion: v1\nkind: Pod\nmetadata:\n  name: {{ .Name }}\n": "app.yaml:1: not valid YAML",
 	} {
-		if objects, err := Read("app.yaml", strings.NewReader(text)); err == nil || !strings.HasPrefix(err.Error(), want) || objects != nil {
+		if objects, err := read(text); err == nil || !strings.HasPrefix(err.Error(), want) || objects != nil {
 			t.Errorf("%q: got %v, want %s", text, err, want)
 		}
 	}
@@ -108,7 +117,7 @@ func TestLoad(t *testing.T) {
 		{"-", false, "stdin holds no Kubernetes objects"},
 		{"missing.yaml", false, "open missing.yaml: no such file or directory"},
 	} {
-		objects, err := Load(c.path, c.recursive, strings.NewReader("---\n"))
+		objects, err := Load([]string{c.path}, c.recursive, true, strings.NewReader("---\n"))
 		got := names(objects)
 		if err != nil {
 			got += err.Error()
@@ -119,12 +128,49 @@ func TestLoad(t *testing.T) {
 	}
 }
 
+// endless is a pipe that never closes.
+type endless struct{}
+
+func (endless) Read(p []byte) (int, error) { return len(p), nil }
+
+func TestTooMuchIsRefusedBeforeAnyIsParsed(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if err := os.Mkdir("app", 0o700); err != nil {
+		t.Fatal(err)
+	}
+	// They hold only zeros, so parsing one would give another error.
+	for path, size := range map[string]int64{"huge.yaml": 200 << 20, "app/a.yaml": maxBytes / 2, "app/b.yaml": maxBytes/2 + 1} {
+		if err := errors.Join(os.WriteFile(path, nil, 0o600), os.Truncate(path, size)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for paths, culprit := range map[string]string{"huge.yaml": "huge.yaml", "-": "stdin", "app": "app/b.yaml", "app/b.yaml app/a.yaml": "app/a.yaml"} {
+		_, err := Load(strings.Fields(paths), false, false, endless{})
+		if err == nil || !strings.HasPrefix(err.Error(), culprit+": the manifests pass the limit of 64 MiB") {
+			t.Errorf("%s: got %v", paths, err)
+		}
+	}
+}
+
+func TestOnlyJSONMayBeOneLargeDocument(t *testing.T) {
+	filler := strings.Repeat("x", maxYAMLBytes)
+	list := `{"kind": "List", "filler": "` + filler + `", "items": [` + dbJS + "]}\n"
+	if objects, err := read("---\n" + list + webJS); len(objects) != 2 {
+		t.Errorf("got %v, %v", objects, err)
+	}
+	for _, text := range []string{web + "data: " + filler, "{kind: List, items: [], filler: " + filler + "}"} {
+		if _, err := read(db + "---\n" + text); err == nil || !strings.HasPrefix(err.Error(), "app.yaml:5: a document over the limit of 4 MiB") {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
 func FuzzRead(f *testing.F) {
 	for _, seed := range []string{web + "---\n" + db, webJS + dbJS, "kind: List\nitems: [" + dbJS + "]", "{\xff", "\xff\xfe{\x00"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		objects, err := Read("app.yaml", strings.NewReader(text))
+		objects, err := read(text)
 		if err != nil && !strings.HasPrefix(err.Error(), "app.yaml:") {
 			t.Errorf("the error lacks its place: %v", err)
 		}

@@ -26,6 +26,8 @@ type Selection struct {
 	AllNamespaces bool
 	Selector      string
 	OlderThan     string
+	// IgnoreNotFound accepts manifests that come to no target.
+	IgnoreNotFound bool
 }
 
 // List holds targets, and for each the place where the user named it.
@@ -38,7 +40,7 @@ func (l *List) add(place string, target deletion.Target) {
 	l.Targets, l.places = append(l.Targets, target), append(l.places, place)
 }
 
-// List returns at least one target. It reads stdin for the file "-".
+// List returns at least one target, unless IgnoreNotFound is set. It reads stdin for the file "-".
 func (s Selection) List(stdin io.Reader) (list List, err error) {
 	if err := s.check(); err != nil {
 		return list, err
@@ -118,22 +120,20 @@ func (s Selection) addManifests(list *List, stdin io.Reader) error {
 	if err != nil {
 		return fmt.Errorf("-l: %w", err)
 	}
-	for _, path := range s.Files {
-		objects, err := manifest.Load(path, s.Recursive, stdin)
-		if err != nil {
-			return err
-		}
-		for _, o := range objects {
-			if !selector.Matches(labels.Set(o.Labels)) {
-				continue
-			}
-			if s.Namespace != "" && o.Namespace != "" && o.Namespace != s.Namespace {
-				return fmt.Errorf("%s: the %s is in the namespace %q, and -n says %q", o.Place, o.Kind, o.Namespace, s.Namespace)
-			}
-			list.add(o.Place, deletion.Target{APIVersion: o.APIVersion, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name})
-		}
+	objects, err := manifest.Load(s.Files, s.Recursive, s.IgnoreNotFound, stdin)
+	if err != nil {
+		return err
 	}
-	if len(list.Targets) == 0 {
+	for _, o := range objects {
+		if !selector.Matches(labels.Set(o.Labels)) {
+			continue
+		}
+		if s.Namespace != "" && o.Namespace != "" && o.Namespace != s.Namespace {
+			return fmt.Errorf("%s: the %s is in the namespace %q, and -n says %q", o.Place, o.Kind, o.Namespace, s.Namespace)
+		}
+		list.add(o.Place, deletion.Target{APIVersion: o.APIVersion, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name})
+	}
+	if len(list.Targets) == 0 && !s.IgnoreNotFound {
 		return fmt.Errorf("no object in the manifests matches -l %s", s.Selector)
 	}
 	return nil

@@ -83,13 +83,14 @@ func targetName(t deletion.Target) string {
 	return t.Kind + " -l " + t.LabelSelector
 }
 
-// Results writes a table of results, those that missed their fate first.
+// Results writes a table of results: first those that missed their fate, then those that someone else deleted.
 func (v View) Results(results []deletion.Result) {
 	if len(results) == 0 {
 		return
 	}
 	results = slices.SortedStableFunc(slices.Values(results), func(a, b deletion.Result) int {
-		return cmp.Compare(a.Status.Status, b.Status.Status) // Failure sorts before Success.
+		// Failure sorts before Success.
+		return cmp.Or(cmp.Compare(a.Status.Status, b.Status.Status), cmp.Compare(byWhom(b.DeletedBy), byWhom(a.DeletedBy)))
 	})
 	shown := capped(v, results)
 	header := []string{"OUTCOME", "KIND", "OBJECT"}
@@ -98,10 +99,18 @@ func (v View) Results(results []deletion.Result) {
 		header = append(header, "MESSAGE")
 	}
 	v.Table(header, deletion.Each(shown, func(r deletion.Result) []string {
-		return []string{string(r.Outcome), r.Object.Kind, nameIn("", r.Object), r.Status.Message}[:len(header)]
+		return []string{string(r.Outcome) + byWhom(r.DeletedBy), r.Object.Kind, nameIn("", r.Object), r.Status.Message}[:len(header)]
 	}))
 	v.more(len(results) - len(shown))
 	v.Line()
+}
+
+// byWhom qualifies an outcome that was not this deletion's doing.
+func byWhom(deleter deletion.Deleter) string {
+	if deleter == deletion.SomeoneElse {
+		return " (by someone else)"
+	}
+	return ""
 }
 
 func capped[T any](v View, all []T) []T {
@@ -135,6 +144,7 @@ func (v View) Outcome(d *deletion.Deletion) {
 	v.Paragraph(spans(style.Textf("%s: ", d.State)), margin, terminal.Plain.Text(text+"."))
 	if d.Error != nil {
 		v.Paragraph(spans(terminal.Alarm.Textf("%s: ", d.Error.Code)), margin, terminal.Plain.Text(d.Error.Message))
+		v.differences(d.Error)
 	}
 	if d.Done {
 		return
@@ -145,6 +155,18 @@ func (v View) Outcome(d *deletion.Deletion) {
 		v.suggestUnblock(d.ID, b)
 	}
 	v.more(len(d.Blockers) - len(shown))
+}
+
+// differences lists how the cluster had moved away from a stale plan, unless the message says it all.
+func (v View) differences(failure *deletion.Failure) {
+	if len(failure.Diff) == 1 && strings.Contains(failure.Message, failure.Diff[0].Message) {
+		return
+	}
+	shown := capped(v, failure.Diff)
+	for _, difference := range shown {
+		v.Paragraph(margin, margin, terminal.Plain.Text(difference.Message))
+	}
+	v.more(len(failure.Diff) - len(shown))
 }
 
 func elapsed(d time.Duration) string {

@@ -48,7 +48,7 @@ func Subject(request deletion.Request) string {
 func (v View) AuditRows(rows []deletion.AuditRow) {
 	table(v, "TIME,OUTCOME,KIND,OBJECT,USER,REASON,APPROVER,CLUSTER,DELETION,UID", 6, rows, func(r deletion.AuditRow) []string {
 		return []string{
-			instant(r.At), string(r.Outcome), r.Object.Kind, nameIn("", r.Object), r.Requester.User, v.brief(r.Reason),
+			instant(r.At), string(r.Outcome) + byWhom(r.DeletedBy), r.Object.Kind, nameIn("", r.Object), r.Requester.User, v.brief(r.Reason),
 			r.ApprovedBy, r.Cluster, r.DeletionID, string(r.Object.UID),
 		}
 	})
