@@ -61,7 +61,7 @@ func failed(t *testing.T, s shell) {
 	check(t, s.Client.RbacV1().RoleBindings(s.ns).DeleteCollection(t.Context(), metav1.DeleteOptions{}, metav1.ListOptions{}))
 	sandboxtest.Eventually(t, "the rights to end", func() bool { return s.command("leftovers").Run() != nil })
 	s.Patch(t, held, `{"metadata":{"finalizers":null}}`)
-	s.run(failure, "execute", id).says("Failed Secret "+s.ns+"/sh.helm.release.v1.shop.v1", "Failed: 1 deleted")
+	s.run(failure, "execute", id).says("Skipped Secret "+s.ns+"/sh.helm.release.v1.shop.v1", "Failed: 1 deleted", "Forbidden")
 }
 
 func (s shell) installRelease() {
