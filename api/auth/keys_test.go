@@ -87,7 +87,7 @@ console: {issuer: %[1]q, clientId: cascade}`, down.URL, up.URL)
 	}
 
 	down.Down.Store(false)
-	wantCaller(t, a, asAlice(down), alice)
+	wantCaller(t, a, asAlice(down), deletion.Caller{User: "down:alice"})
 	if a.Console() == nil {
 		t.Error("the console's sign-in did not recover")
 	}
