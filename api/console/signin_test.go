@@ -130,7 +130,7 @@ func (w world) roles(t *testing.T) {
 	b.see("No such page")
 	b.expectStatus(http.StatusNotFound)
 	b.visit("/deletions/0193a5b0-0000-7000-8000-000000000000")
-	b.see("There is no such deletion")
+	b.see("No deletion that you may read has this id")
 	b.look("not-found")
 
 	b = w.signIn(t, w.server.User(t, deletion.GroupApprovers, deletion.GroupAuditors), "/")

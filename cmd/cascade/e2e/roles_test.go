@@ -51,6 +51,11 @@ func TestEveryRouteAsEveryRole(t *testing.T) {
 		w.ConfigMap(t, w.ns, x.GetName())
 		return id, nil
 	}
+	restored := func() (string, any) {
+		id, _ := done()
+		requester.Act(t, id, "restore", nil)
+		return id, nil
+	}
 	outsideProduction := requester.Delete(t, cascadetest.Targets(w.ConfigMap(t, w.Namespace(t), "x"))).ID
 	unreviewed := func() (string, any) { return outsideProduction, nil }
 
@@ -80,6 +85,7 @@ func TestEveryRouteAsEveryRole(t *testing.T) {
 		{"POST /v1/deletions/{id}/unblock", blocked, [4]int{404, 202, 403, 403}},
 		{"POST /v1/deletions/{id}/replay", done, [4]int{404, 200, 403, 200}},
 		{"POST /v1/deletions/{id}/restore", done, [4]int{404, 200, 403, 200}},
+		{"GET /v1/deletions/{id}/restore", restored, [4]int{404, 200, 403, 200}},
 		{"DELETE /v1/deletions/{id}/snapshots", done, [4]int{404, 403, 403, 200}},
 		{"GET /v1/audit/objects", none, auditors},
 		{"GET /v1/audit/export?format=csv", none, auditors},
