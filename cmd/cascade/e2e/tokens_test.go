@@ -97,6 +97,16 @@ func TestAServiceAccountsTokenEndsWithItAndStaysInItsCluster(t *testing.T) {
 	awaitRefusal(t, ci, "ServiceAccount or pod is gone")
 }
 
+func TestATokenCanBeRevokedBesideAServerOnSQLite(t *testing.T) {
+	t.Parallel()
+	w := setupOn(t, sandboxtest.Shared(t), cascadetest.Options{SQLite: true})
+	check(t, exec.CommandContext(t.Context(), w.server.Binary, "token", "revoke", "--user", w.admin.User, "--data-dir", w.server.DataDir).Run())
+	awaitRefusal(t, w.admin, "revoked")
+	if exec.CommandContext(t.Context(), w.server.Binary, "token", "revoke", "--user", "a", "--key-dir", w.server.DataDir, "--data-dir", t.TempDir()).Run() == nil {
+		t.Error("it revoked tokens in a database that no server reads")
+	}
+}
+
 func TestARefusalGivesTheAuthorizersReason(t *testing.T) {
 	w := setup(t)
 	alice, x := w.server.User(t), w.ConfigMap(t, w.ns, "x")
