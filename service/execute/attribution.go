@@ -31,6 +31,15 @@ func (n *node) noteAnswer(err error) {
 	}
 }
 
+// noteOvertaken attributes the targets that began to terminate with no DELETE of their own from this deletion. They may
+// not have a result until a later attempt, which could no longer tell.
+func (t *tracker) noteOvertaken() {
+	all := deleters{t, map[*node]deletion.Deleter{}}
+	for _, n := range t.where(func(n *node) bool { return n.Direct() && n.terminating() }) {
+		n.deletedBy = all.of(n)
+	}
+}
+
 // recall takes in the attributions that the record holds.
 func (t *tracker) recall(logged []deletion.Attribution) {
 	for _, a := range logged {

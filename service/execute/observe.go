@@ -13,6 +13,7 @@ func (r *run) observe(ctx context.Context) {
 	r.watch.calm()
 	r.noteDeleted()
 	r.read(ctx, r.where(func(n *node) bool { return !r.final(n) }))
+	r.noteOvertaken()
 	r.judge(r.stopping())
 	r.lookAround(ctx)
 	r.judge(r.stopping())
