@@ -5,6 +5,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/cascade/cascade/service/authz"
 	"github.com/cascade/cascade/service/deletion"
 )
 
@@ -19,9 +20,9 @@ func (s *Service) readable(ctx context.Context, caller deletion.Caller, id strin
 	}
 	const kept = "Records are kept for good; only a plan that was never executed is dropped, after 24 hours at most."
 	switch {
-	case err != nil && caller.IsAuditor():
+	case err != nil && authz.IsAuditor(caller):
 		return nil, deletion.Errorf(deletion.CodeNotFound, "No deletion has this id. %s", kept)
-	case err != nil || !isRequester(caller, record) && !caller.IsAuditor() && !reviews(caller, record):
+	case err != nil || !authz.MayRead(caller, record):
 		return nil, deletion.Errorf(deletion.CodeNotFound,
 			"No deletion that you may read has this id. Someone else's needs the group %s, or %s if it was put up for approval. %s",
 			deletion.GroupAuditors, deletion.GroupApprovers, kept)
@@ -29,26 +30,15 @@ func (s *Service) readable(ctx context.Context, caller deletion.Caller, id strin
 	return record, nil
 }
 
-func isRequester(caller deletion.Caller, record *deletion.Deletion) bool {
-	return caller.User == record.Requester.User && caller.Reaches(record.Cluster)
-}
-
-// reviews reports whether the deletion was put before the caller for approval.
-func reviews(caller deletion.Caller, record *deletion.Deletion) bool {
-	return caller.IsApprover() && !isRequester(caller, record) &&
-		record.Plan.ApprovalRequired && record.State != deletion.StatePlanned
-}
-
-// lensFor is how a reader sees a record: an approver must see all that they approve.
+// lensFor is how a reader sees a record.
 func lensFor(caller deletion.Caller, record *deletion.Deletion) *deletion.Lens {
-	if reviews(caller, record) {
-		return deletion.Sight{All: true}.Lens()
-	}
-	return lensOf(caller, record.Sight)
+	sight := record.Sight
+	sight.All = sight.All || authz.SeesAll(caller, record)
+	return sight.Lens()
 }
 
-// lensOf is how callers see their own requests.
-func lensOf(caller deletion.Caller, sight deletion.Sight) *deletion.Lens {
-	sight.All = sight.All || caller.IsAuditor()
-	return sight.Lens()
+// shown returns a record as a reader gets it.
+func shown(caller deletion.Caller, record deletion.Deletion) deletion.Deletion {
+	record.AllowedActions = authz.Allowed(caller, &record)
+	return lensFor(caller, &record).Deletion(record)
 }

@@ -4,16 +4,17 @@ import (
 	"context"
 	"errors"
 
+	"github.com/cascade/cascade/service/authz"
 	"github.com/cascade/cascade/service/deletion"
-	"github.com/cascade/cascade/service/execute"
+	"github.com/cascade/cascade/service/preflight"
 	"github.com/cascade/cascade/store"
 )
 
 // act is one action on one deletion, on its way into the record.
 type act struct {
-	*Service
-	caller deletion.Caller
-	record *deletion.Deletion
+	service *Service
+	caller  deletion.Caller
+	record  *deletion.Deletion
 	// items and results are loaded for an action that leads to writes in the cluster.
 	items   []deletion.Item
 	results []deletion.Result
@@ -21,28 +22,50 @@ type act struct {
 	key     *store.Reservation
 }
 
-// actOn does what all actions share: it checks the reason, honours the idempotency key, and finds the deletion.
+// actionKind is what sets one action apart from the others.
+type actionKind struct {
+	logged deletion.ActionType
+	needs  deletion.Permission
+	// writes is set if it leads to writes in the cluster, and so may rest only on what the server's key vouches for.
+	writes bool
+}
+
+var (
+	executing  = actionKind{deletion.ActionExecute, deletion.MayExecute, true}
+	approving  = actionKind{deletion.ActionApprove, deletion.MayApprove, true}
+	rejecting  = actionKind{deletion.ActionReject, deletion.MayReject, false}
+	cancelling = actionKind{deletion.ActionCancel, deletion.MayCancel, false}
+	unblocking = actionKind{deletion.ActionUnblock, deletion.MayUnblock, true}
+	restoring  = actionKind{deletion.ActionRestore, deletion.MayRestore, true}
+	erasing    = actionKind{deletion.ActionEraseSnapshots, deletion.MayEraseSnapshots, false}
+)
+
+// actOn does what all actions share: it checks the reason, honours the idempotency key, finds the deletion, and records
+// the refusal of a caller whose role does not allow the action.
 func actOn[B any](
-	ctx context.Context, s *Service, call Call, id string, of deletion.ActionType, body B, reason string,
+	ctx context.Context, s *Service, call Call, id string, kind actionKind, body B, details deletion.Action,
 	do func(act) (*deletion.Deletion, error),
 ) (Reply, error) {
-	if err := s.limits.CheckNote(reason, nil); err != nil {
+	if err := s.limits.CheckNote(details.Reason, nil); err != nil {
 		return Reply{}, err
 	}
-	return once(ctx, s, call, string(of)+" "+id, body, func(key *store.Reservation) (*deletion.Deletion, error) {
+	return once(ctx, s, call, string(kind.logged)+" "+id, body, func(key *store.Reservation) (*deletion.Deletion, error) {
 		record, err := s.readable(ctx, call.Caller, id)
 		if err != nil {
 			return nil, err
 		}
-		a := act{Service: s, caller: call.Caller, record: record, action: deletion.NewAction(of, call.Caller, reason, deletion.Now()), key: key}
-		if of == deletion.ActionExecute || of == deletion.ActionApprove || of == deletion.ActionUnblock || of == deletion.ActionRestore {
+		a := act{service: s, caller: call.Caller, record: record, action: deletion.NewAction(kind.logged, call.Caller, details.Reason, deletion.Now()), key: key}
+		if kind.writes {
 			verified, err := s.store.Verified(ctx, id)
 			if err != nil {
 				return nil, s.unverified(ctx, id, err)
 			}
 			a.record, a.items, a.results = verified.Header, verified.Items, verified.Results
 		}
-		a.action.PlanDigest = a.record.Plan.Digest
+		a.action.PlanDigest, a.action.UID, a.action.Finalizer, a.action.Force = a.record.Plan.Digest, details.UID, details.Finalizer, details.Force
+		if refusal := authz.Check(call.Caller, kind.needs, a.record); refusal != nil {
+			return nil, a.refuse(ctx, refusal)
+		}
 		return do(a)
 	})
 }
@@ -56,16 +79,9 @@ func (s *Service) unverified(ctx context.Context, id string, err error) error {
 	return err
 }
 
-// forbid records and returns a refusal of the action itself.
-func (a act) forbid(ctx context.Context, message string) error {
-	return a.deny(ctx, a.record, a.action, deletion.Errorf(deletion.CodeForbidden, "%s", message))
-}
-
-func (a act) requesterOnly(ctx context.Context) error {
-	if isRequester(a.caller, a.record) {
-		return nil
-	}
-	return a.forbid(ctx, "Only the requester may do this.")
+// refuse records and returns a refusal of the action itself.
+func (a act) refuse(ctx context.Context, refusal *deletion.Error) error {
+	return a.service.deny(ctx, a.record, a.action, refusal)
 }
 
 // done reports whether the record already holds this action, which makes repeating it change nothing.
@@ -81,7 +97,7 @@ func (a act) done(record *deletion.Deletion) bool {
 // commit records the action with a change, if the deletion is still in one of the states that allow it.
 func (a act) commit(ctx context.Context, change deletion.Change, allowed ...deletion.State) (*deletion.Deletion, error) {
 	var applied bool
-	record, err := a.store.Update(ctx, a.record.ID, a.key, func(current *deletion.Deletion) ([]deletion.Change, error) {
+	record, err := a.service.store.Update(ctx, a.record.ID, a.key, func(current *deletion.Deletion) ([]deletion.Change, error) {
 		if applied = !a.done(current); !applied {
 			return nil, nil
 		}
@@ -92,7 +108,7 @@ func (a act) commit(ctx context.Context, change deletion.Change, allowed ...dele
 		return []deletion.Change{change}, nil
 	})
 	if err == nil && applied && change.State != "" {
-		a.entered(ctx, record)
+		a.service.entered(ctx, record)
 	}
 	return record, err
 }
@@ -107,7 +123,7 @@ func (a act) inState(record *deletion.Deletion, allowed ...deletion.State) error
 }
 
 // clear plans the deletion again and commits what cleared returns, or ends the deletion as Refused.
-func (a act) clear(ctx context.Context, from deletion.State, origin *deletion.Origin, cleared func(*planning) deletion.Change) (*deletion.Deletion, error) {
+func (a act) clear(ctx context.Context, from deletion.State, origin *deletion.Origin, cleared func(preflight.Verdict) deletion.Change) (*deletion.Deletion, error) {
 	if a.done(a.record) || a.record.State != from {
 		return a.commit(ctx, deletion.Change{})
 	}
@@ -115,21 +131,22 @@ func (a act) clear(ctx context.Context, from deletion.State, origin *deletion.Or
 	if origin != nil {
 		checked.Origin = *origin
 	}
-	p, refusal, err := a.recheck(ctx, execute.Pending{Record: &checked, Items: a.items})
+	verdict, err := a.service.checker.Recheck(ctx, preflight.Pending{Record: &checked, Items: a.items})
 	if err != nil {
 		return nil, err
 	}
+	refusal := verdict.Refusal
 	if refusal == nil {
-		change := cleared(p)
+		change := cleared(verdict)
 		change.Origin = origin
 		return a.commit(ctx, change, from)
 	}
 
 	change := deletion.RefusedChange(refusal.Failure(), a.items)
-	change.Origin, change.Sight = origin, &p.sight
+	change.Origin, change.Sight = origin, &verdict.Sight
 	change.Denial = &deletion.Denial{Action: *a.action, Error: *refusal.Failure()}
 	var overtaken bool
-	record, err := a.store.Update(context.WithoutCancel(ctx), a.record.ID, nil, func(current *deletion.Deletion) ([]deletion.Change, error) {
+	record, err := a.service.store.Update(context.WithoutCancel(ctx), a.record.ID, nil, func(current *deletion.Deletion) ([]deletion.Change, error) {
 		// The same action on another replica may have won, and its deletions are what made this plan look stale.
 		if overtaken = current.State != from; overtaken {
 			return nil, nil
@@ -142,7 +159,7 @@ func (a act) clear(ctx context.Context, from deletion.State, origin *deletion.Or
 	if overtaken {
 		return a.commit(ctx, deletion.Change{})
 	}
-	a.entered(ctx, record)
+	a.service.entered(ctx, record)
 	refusal.DeletionID = record.ID
 	return nil, lensFor(a.caller, record).Error(*refusal)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/cascade/cascade/service/audit"
+	"github.com/cascade/cascade/service/authz"
 	"github.com/cascade/cascade/service/deletion"
 	"github.com/cascade/cascade/service/ledger"
 	"github.com/cascade/cascade/store"
@@ -19,7 +20,7 @@ type Auditor struct {
 
 // Auditor refuses everyone but auditors.
 func (s *Service) Auditor(caller deletion.Caller) (Auditor, error) {
-	if !caller.IsAuditor() {
+	if !authz.IsAuditor(caller) {
 		return Auditor{}, deletion.Errorf(deletion.CodeForbidden, "The audit trail is for the group %s.", deletion.GroupAuditors)
 	}
 	return Auditor{s, s.store, caller}, nil
@@ -75,11 +76,11 @@ func (s *Service) Receipt(ctx context.Context, caller deletion.Caller, id string
 	if err != nil {
 		return deletion.Receipt{}, err
 	}
-	if !caller.IsAuditor() && !isRequester(caller, record) {
-		return deletion.Receipt{}, deletion.Errorf(deletion.CodeForbidden, "A receipt is for the requester and for auditors.")
+	if refusal := authz.Check(caller, deletion.MayGetReceipt, record); refusal != nil {
+		return deletion.Receipt{}, refusal
 	}
 	receipt, err := s.store.Receipt(ctx, id)
-	if err != nil || caller.IsAuditor() || record.Sight.All {
+	if err != nil || authz.SeesAll(caller, record) || record.Sight.All {
 		return receipt, err
 	}
 	lens := record.Sight.Lens()

@@ -5,23 +5,21 @@ import (
 	"maps"
 
 	"github.com/cascade/cascade/service/deletion"
+	"github.com/cascade/cascade/service/preflight"
 )
 
 // Execute runs a saved plan under its own id, if the cluster still agrees with it. The dangers that the plan showed
 // count as acknowledged.
 func (s *Service) Execute(ctx context.Context, call Call, id string, body deletion.ExecuteRequest) (Reply, error) {
-	return actOn(ctx, s, call, id, deletion.ActionExecute, body, body.Reason, func(a act) (*deletion.Deletion, error) {
-		if err := a.requesterOnly(ctx); err != nil {
-			return nil, err
-		}
+	return actOn(ctx, s, call, id, executing, body, deletion.Action{Reason: body.Reason}, func(a act) (*deletion.Deletion, error) {
 		origin := a.record.Origin
 		origin.Requester, origin.Request = a.caller, executed(origin.Request, body)
 		if err := s.limits.CheckNote("", origin.Request.Labels); err != nil {
 			return nil, err
 		}
-		return a.clear(ctx, deletion.StatePlanned, &origin, func(p *planning) deletion.Change {
+		return a.clear(ctx, deletion.StatePlanned, &origin, func(verdict preflight.Verdict) deletion.Change {
 			plan := a.record.Plan
-			plan.ApprovalRequired, plan.ApprovalReasons, plan.ExpiresAt = p.plan.ApprovalRequired, p.plan.ApprovalReasons, nil
+			plan.ApprovalRequired, plan.ApprovalReasons, plan.ExpiresAt = verdict.Plan.ApprovalRequired, verdict.Plan.ApprovalReasons, nil
 			if plan.ApprovalRequired {
 				plan.ExpiresAt = new(a.action.At.Add(planLifetime))
 			}
@@ -49,10 +47,7 @@ func executed(request deletion.Request, body deletion.ExecuteRequest) deletion.R
 
 // Cancel stops a deletion's writes. What the cluster has already begun cannot be taken back, and is still watched.
 func (s *Service) Cancel(ctx context.Context, call Call, id string, body deletion.DecisionRequest) (Reply, error) {
-	return actOn(ctx, s, call, id, deletion.ActionCancel, body, body.Reason, func(a act) (*deletion.Deletion, error) {
-		if err := a.requesterOnly(ctx); err != nil {
-			return nil, err
-		}
+	return actOn(ctx, s, call, id, cancelling, body, deletion.Action{Reason: body.Reason}, func(a act) (*deletion.Deletion, error) {
 		if a.record.State != deletion.StateAwaitingApproval {
 			return a.commit(ctx, deletion.Change{}, deletion.StateRunning, deletion.StateBlocked)
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/google/uuid"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/cascade/cascade/service/authz"
 	"github.com/cascade/cascade/service/cluster"
 	"github.com/cascade/cascade/service/deletion"
 	"github.com/cascade/cascade/service/plan"
@@ -17,7 +18,8 @@ import (
 
 // filterCheck makes sure that an empty answer means that nothing matches, and not that the filter was misread.
 type filterCheck struct {
-	*Service
+	clusters cluster.Set
+	limits   deletion.Limits
 	// finds reports whether a filter matches anything that the caller may read.
 	finds func(deletion.Filter) (bool, error)
 }
@@ -37,7 +39,7 @@ func (c filterCheck) spell(ctx context.Context, f deletion.Filter) (deletion.Fil
 		alone        deletion.Filter
 	}
 	const lists = ",*"
-	_, unconfigured := c.cluster(f.Cluster)
+	_, unconfigured := c.clusters.Find(f.Cluster)
 	doubts := []doubt{
 		{"cluster", f.Cluster, f.Cluster != "" && unconfigured != nil, deletion.Filter{Cluster: f.Cluster}},
 		{"user", f.User, strings.ContainsAny(f.User, lists), deletion.Filter{User: f.User}},
@@ -94,7 +96,7 @@ func (c filterCheck) spellKind(ctx context.Context, f deletion.Filter) (deletion
 		return f, deletion.Errorf(deletion.CodeUnknownKind,
 			"kind: no record has the Kind %.64q, and %s. For a kind that is no longer served, give its Kind, such as Widget.", f.Kind, failure)
 	case known == nil:
-		return f, inField("kind", failure)
+		return f, deletion.InField("kind", failure)
 	case strings.Contains(f.Kind, "."):
 		f.Kind, f.Group = known.Kind, known.Group
 	case !strings.EqualFold(f.Kind, known.Kind): // A page token is bound to the spelling.
@@ -104,12 +106,11 @@ func (c filterCheck) spellKind(ctx context.Context, f deletion.Filter) (deletion
 }
 
 func (s *Service) listFilter(ctx context.Context, caller deletion.Caller, f deletion.Filter) (deletion.Filter, error) {
-	return filterCheck{s, func(alone deletion.Filter) (bool, error) {
+	return filterCheck{s.clusters, s.limits, func(alone deletion.Filter) (bool, error) {
 		if f.State == deletion.StatePlanned {
 			alone.State = f.State
 		}
-		alone.Cluster = f.Cluster
-		page, err := s.store.List(ctx, alone, caller, deletion.PageRequest{Limit: 1})
+		page, err := s.store.List(ctx, alone, authz.Readable(caller), deletion.PageRequest{Limit: 1})
 		return len(page.Items) > 0, err
 	}}.spell(ctx, f)
 }
@@ -118,7 +119,7 @@ func (s *Service) rowFilter(ctx context.Context, f deletion.Filter) (deletion.Fi
 	if f.State == deletion.StatePlanned {
 		return f, deletion.Invalid("state", "a saved plan has deleted nothing, so it has no audit rows; list deletions instead")
 	}
-	return filterCheck{s, func(alone deletion.Filter) (bool, error) {
+	return filterCheck{s.clusters, s.limits, func(alone deletion.Filter) (bool, error) {
 		page, err := s.store.AuditRows(ctx, alone, deletion.PageRequest{Limit: 1})
 		return len(page.Items) > 0, err
 	}}.spell(ctx, f)

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/cascade/cascade/service/authz"
 	"github.com/cascade/cascade/service/cluster"
 	"github.com/cascade/cascade/service/deletion"
 	"github.com/cascade/cascade/service/plan"
@@ -32,7 +33,7 @@ func (s *Service) Leftovers(
 			return page, deletion.Invalid("pageToken", "is not one that this list gave out")
 		}
 	}
-	found, err := s.cluster(clusterName)
+	found, err := s.clusters.Find(clusterName)
 	if err != nil {
 		return page, err
 	}
@@ -58,7 +59,8 @@ func (s *Service) Leftovers(
 	if to < len(items) {
 		page.NextPageToken = strconv.Itoa(to)
 	}
-	page.Items = deletion.Each(all.Items[from:to], lensOf(caller, seen).Item)
+	seen.All = seen.All || authz.IsAuditor(caller)
+	page.Items = deletion.Each(all.Items[from:to], seen.Lens().Item)
 	return page, nil
 }
 
@@ -69,5 +71,5 @@ func maySeeLeftovers(ctx context.Context, actor *cluster.Actor, namespace string
 		}
 	}
 	return deletion.Errorf(deletion.CodeForbidden,
-		"Finding leftovers needs the right to list ReplicaSets, pods, claims, volumes or role bindings %s.", where(namespace))
+		"Finding leftovers needs the right to list ReplicaSets, pods, claims, volumes or role bindings %s.", deletion.Where(namespace))
 }

@@ -1,9 +1,9 @@
 package service
 
 import (
-	"cmp"
 	"context"
 
+	"github.com/cascade/cascade/service/authz"
 	"github.com/cascade/cascade/service/deletion"
 	"github.com/cascade/cascade/store"
 )
@@ -15,46 +15,38 @@ func (s *Service) Get(ctx context.Context, caller deletion.Caller, id string) (*
 
 // Present returns a record as the caller may see it, with its first items and results.
 func (s *Service) Present(ctx context.Context, caller deletion.Caller, record *deletion.Deletion) (deletion.Deletion, error) {
-	shown := *record
+	whole := *record
 	first := deletion.PageRequest{Limit: deletion.MaxPageSize}
-	switch loaded := len(shown.Plan.Items); {
+	switch loaded := len(whole.Plan.Items); {
 	case loaded > first.Limit:
-		shown.Plan.Items, shown.Plan.NextPageToken = shown.Plan.Items[:first.Limit], store.PlanPageToken(shown.ID, first.Limit)
-	case loaded < shown.Plan.Summary.Total():
-		page, err := s.store.PlanPage(ctx, shown.ID, "", first)
+		whole.Plan.Items, whole.Plan.NextPageToken = whole.Plan.Items[:first.Limit], store.PlanPageToken(whole.ID, first.Limit)
+	case loaded < whole.Plan.Summary.Total():
+		page, err := s.store.PlanPage(ctx, whole.ID, "", first)
 		if err != nil {
 			return deletion.Deletion{}, err
 		}
-		shown.Plan.Items, shown.Plan.NextPageToken = page.Items, page.NextPageToken
+		whole.Plan.Items, whole.Plan.NextPageToken = page.Items, page.NextPageToken
 	}
-	if summary := shown.Results.Summary; summary.Total > summary.Pending {
-		page, err := s.store.ResultPage(ctx, shown.ID, "", first)
+	if summary := whole.Results.Summary; summary.Total > summary.Pending {
+		page, err := s.store.ResultPage(ctx, whole.ID, "", first)
 		if err != nil {
 			return deletion.Deletion{}, err
 		}
-		shown.Results.Items, shown.Results.NextPageToken = page.Items, page.NextPageToken
+		whole.Results.Items, whole.Results.NextPageToken = page.Items, page.NextPageToken
 	}
-	return lensFor(caller, record).Deletion(shown), nil
+	return shown(caller, whole), nil
 }
 
 // List returns the deletions that the caller may read, newest first, without their items.
 func (s *Service) List(
 	ctx context.Context, caller deletion.Caller, filter deletion.Filter, request deletion.PageRequest,
 ) (deletion.Page[deletion.Deletion], error) {
-	if caller.Cluster != "" && !caller.IsAuditor() {
-		// Its namesake in another cluster is someone else.
-		if filter.Cluster = cmp.Or(filter.Cluster, caller.Cluster); !caller.Reaches(filter.Cluster) {
-			return deletion.Page[deletion.Deletion]{}, deletion.Errorf(deletion.CodeForbidden, "This ServiceAccount belongs to the cluster %s.", caller.Cluster)
-		}
-	}
 	filter, err := s.listFilter(ctx, caller, filter)
 	if err != nil {
 		return deletion.Page[deletion.Deletion]{}, err
 	}
-	page, err := s.store.List(ctx, filter, caller, request)
-	page.Items = deletion.Each(page.Items, func(record deletion.Deletion) deletion.Deletion {
-		return lensFor(caller, &record).Deletion(record)
-	})
+	page, err := s.store.List(ctx, filter, authz.Readable(caller), request)
+	page.Items = deletion.Each(page.Items, func(record deletion.Deletion) deletion.Deletion { return shown(caller, record) })
 	return page, err
 }
 

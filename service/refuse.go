@@ -2,54 +2,26 @@ package service
 
 import (
 	"context"
-	"slices"
 
 	"github.com/cascade/cascade/service/deletion"
+	"github.com/cascade/cascade/service/preflight"
 )
 
 // refuseNew records the refusal of a real deletion, and returns the error as its caller may see it.
-func (s *Service) refuseNew(ctx context.Context, id string, origin deletion.Origin, p *planning, err error) error {
-	refusal, ok := p.refusal(ctx, err)
-	if !ok {
-		return err
-	}
-	shown := lensOf(p.caller, p.sight).Error(*refusal)
+func (s *Service) refuseNew(ctx context.Context, id string, origin deletion.Origin, verdict preflight.Verdict) error {
+	record := newRecord(id, origin, verdict, deletion.StateRefused)
+	answer := lensFor(origin.Requester, record).Error(*verdict.Refusal)
 	if origin.Request.DryRun {
-		return shown
+		return answer
 	}
-	targets := p.plan.Items
-	if p.plan.Digest == "" {
-		p.plan.Seal()
-		targets = p.unplannedTargets()
-	}
-	for _, missing := range p.plan.Missing {
-		targets = append(slices.Clip(targets), asTarget(missing))
-	}
-	record := newRecord(id, origin, p, deletion.StateRefused)
-	record.Error = refusal.Failure()
+	record.Error = verdict.Refusal.Failure()
 	// A caller that hangs up must not keep its refusal out of the record.
-	if err := s.store.Create(context.WithoutCancel(ctx), record, deletion.RefusedResults(targets), nil); err != nil {
+	if err := s.store.Create(context.WithoutCancel(ctx), record, deletion.RefusedResults(verdict.Refused), nil); err != nil {
 		return err
 	}
 	s.entered(ctx, record)
-	shown.DeletionID = id
-	return shown
-}
-
-// unplannedTargets stands in for the items of a plan that was never made.
-func (p *planning) unplannedTargets() []deletion.Item {
-	var items []deletion.Item
-	seen := map[deletion.ObjectRef]bool{}
-	for _, t := range p.targets {
-		if !seen[t.ref] {
-			items, seen[t.ref] = append(items, asTarget(t.ref)), true
-		}
-	}
-	return items
-}
-
-func asTarget(object deletion.ObjectRef) deletion.Item {
-	return deletion.Item{Object: object, Fate: deletion.FateDelete, Reason: deletion.ReasonTarget}
+	answer.DeletionID = id
+	return answer
 }
 
 // DenyImpersonation records that a caller tried to speak for someone whom it may not, and returns the refusal.

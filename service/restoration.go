@@ -8,7 +8,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/cascade/cascade/service/authz"
 	"github.com/cascade/cascade/service/deletion"
+	"github.com/cascade/cascade/store"
 )
 
 // Restoration returns one restore of a deletion, or for the empty name the latest. While that runs, it waits for until.
@@ -17,8 +19,8 @@ func (s *Service) Restoration(ctx context.Context, caller deletion.Caller, id, n
 	if err != nil {
 		return deletion.Restoration{}, err
 	}
-	if !mayRestore(caller, record) {
-		return deletion.Restoration{}, deletion.Errorf(deletion.CodeForbidden, "Only the requester or an auditor may read a restore.")
+	if refusal := authz.Check(caller, deletion.MayRestore, record); refusal != nil {
+		return deletion.Restoration{}, refusal
 	}
 	restoration, err := s.awaitRestoration(ctx, id, until, func(part *deletion.Restoration) bool { return name == "" || part.ID == name })
 	return shownRestoration(caller, record, restoration), err
@@ -40,7 +42,7 @@ func (s *Service) awaitRestoration(
 	suspicion := time.NewTicker(time.Second)
 	defer suspicion.Stop()
 
-	reader := restorationReader{Service: s, id: id, read: -1, matches: matches}
+	reader := restorationReader{store: s.store, id: id, read: -1, matches: matches}
 	for expired, held := false, true; ; {
 		if err := reader.catchUp(ctx); err != nil {
 			return deletion.Restoration{}, err
@@ -82,7 +84,7 @@ func (s *Service) awaitRestoration(
 
 // restorationReader puts a restore together from its entries, which those of another may come between.
 type restorationReader struct {
-	*Service
+	store   *store.Store
 	id      string
 	read    int64
 	matches func(*deletion.Restoration) bool

@@ -17,7 +17,7 @@ import (
 func (s *Service) Restore(
 	ctx context.Context, call Call, id string, body deletion.RestoreRequest, until <-chan struct{},
 ) (restoration deletion.Restoration, replayed bool, err error) {
-	reply, err := actOn(ctx, s, call, id, deletion.ActionRestore, body, body.Reason, func(a act) (_ *deletion.Deletion, err error) {
+	reply, err := actOn(ctx, s, call, id, restoring, body, deletion.Action{Reason: body.Reason}, func(a act) (_ *deletion.Deletion, err error) {
 		restoration, err = a.restore(ctx, body.DryRun)
 		return a.record, err
 	})
@@ -38,19 +38,12 @@ func (s *Service) Restore(
 	return shownRestoration(call.Caller, reply.Record, restoration), reply.Replayed, nil
 }
 
-func mayRestore(caller deletion.Caller, record *deletion.Deletion) bool {
-	return isRequester(caller, record) || caller.IsAuditor()
-}
-
 // restore returns a dry run whole, and a real restore as it begins.
 func (a act) restore(ctx context.Context, dryRun bool) (none deletion.Restoration, err error) {
-	if !mayRestore(a.caller, a.record) {
-		return none, a.forbid(ctx, "Only the requester or an auditor may restore a deletion.")
-	}
 	if err := restorable(a.record); err != nil {
 		return none, err
 	}
-	leave, err := a.restorer.admit(ctx, a.caller.User)
+	leave, err := a.service.restorer.admit(ctx, a.caller.User)
 	if err != nil {
 		return none, err
 	}
@@ -78,13 +71,13 @@ func (a act) restore(ctx context.Context, dryRun bool) (none deletion.Restoratio
 	}
 
 	begun.ID = rand.Text()
-	release, err := a.store.HoldRestore(ctx, begun.ID)
+	release, err := a.service.store.HoldRestore(ctx, begun.ID)
 	if err != nil {
 		return none, err
 	}
 	// A caller who hangs up from here on must not leave an intent on record that nothing acts on.
 	ctx = context.WithoutCancel(ctx)
-	_, err = a.store.Update(ctx, a.record.ID, a.key, func(current *deletion.Deletion) ([]deletion.Change, error) {
+	_, err = a.service.store.Update(ctx, a.record.ID, a.key, func(current *deletion.Deletion) ([]deletion.Change, error) {
 		return []deletion.Change{{Type: deletion.ChangeAction, At: a.action.At, Action: a.action, Restoration: &begun}}, restorable(current)
 	})
 	if err != nil {
@@ -95,25 +88,25 @@ func (a act) restore(ctx context.Context, dryRun bool) (none deletion.Restoratio
 	go func() {
 		defer leave()
 		defer release()
-		a.carryOut(ctx, prepared, &progress{sofar: begun})
+		a.service.restorer.carryOut(ctx, prepared, &progress{sofar: begun})
 	}()
 	return begun, nil
 }
 
 func (a act) rehearse(ctx context.Context, prepared *restore.Prepared, p *progress, items []deletion.Item) (deletion.Restoration, error) {
-	p.run(ctx, a.restorer, prepared)
+	p.run(ctx, a.service.restorer, prepared)
 	sortAsPlanned(p.sofar.Items, items)
 	if a.key == nil {
 		return p.sofar, nil
 	}
-	_, err := a.store.Update(ctx, a.record.ID, a.key, func(*deletion.Deletion) ([]deletion.Change, error) { return nil, nil })
+	_, err := a.service.store.Update(ctx, a.record.ID, a.key, func(*deletion.Deletion) ([]deletion.Change, error) { return nil, nil })
 	return p.sofar, err
 }
 
 func (a act) restoreOrder(ctx context.Context) (order restore.Order, err error) {
 	id := a.record.ID
-	if order.Cluster, err = a.cluster(a.record.Cluster); err != nil {
-		return order, deletion.Errorf(deletion.CodeClusterUnavailable, "The cluster %s is no longer configured.", a.record.Cluster)
+	if order.Cluster, err = a.service.clusters.Of(a.record); err != nil {
+		return order, err
 	}
 	if same, err := order.Cluster.Is(ctx, a.record.ClusterUID, deletion.Live); err != nil {
 		return order, err
@@ -121,7 +114,7 @@ func (a act) restoreOrder(ctx context.Context) (order restore.Order, err error) 
 		return order, deletion.Errorf(deletion.CodeWrongState, "Restore is not possible, because the name %s now stands for another cluster.", a.record.Cluster)
 	}
 	order.Actor, order.Items, order.Results = order.Cluster.As(a.caller, id), a.items, a.results
-	order.Archive, err = a.openSnapshots(ctx, id)
+	order.Archive, err = a.service.openSnapshots(ctx, id)
 	return order, err
 }
 

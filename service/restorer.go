@@ -2,12 +2,14 @@ package service
 
 import (
 	"context"
+	"log/slog"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/cascade/cascade/service/deletion"
 	"github.com/cascade/cascade/service/restore"
+	"github.com/cascade/cascade/store"
 )
 
 const (
@@ -22,7 +24,9 @@ const (
 
 // restorer runs a server's restores apart from the requests that began them.
 type restorer struct {
-	gate *restore.Gate
+	store *store.Store
+	log   *slog.Logger
+	gate  *restore.Gate
 	// serving ends with the server.
 	serving context.Context
 	stop    context.CancelFunc
@@ -31,8 +35,8 @@ type restorer struct {
 	running sync.WaitGroup
 }
 
-func newRestorer() *restorer {
-	r := &restorer{gate: restore.NewGate(maxRestores, maxWaitingRestores)}
+func newRestorer(records *store.Store, log *slog.Logger) *restorer {
+	r := &restorer{store: records, log: log, gate: restore.NewGate(maxRestores, maxWaitingRestores)}
 	r.serving, r.stop = context.WithCancel(context.Background())
 	return r
 }
@@ -99,13 +103,13 @@ func (p *progress) run(ctx context.Context, r *restorer, prepared *restore.Prepa
 }
 
 // carryOut runs a restore whose intent is on record, and records its results as they come.
-func (s *Service) carryOut(ctx context.Context, prepared *restore.Prepared, p *progress) {
+func (r *restorer) carryOut(ctx context.Context, prepared *restore.Prepared, p *progress) {
 	writing, stop := context.WithCancel(ctx)
 	defer stop()
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
-		p.run(writing, s.restorer, prepared)
+		p.run(writing, r, prepared)
 	}()
 	ticker := time.NewTicker(recordEvery)
 	defer ticker.Stop()
@@ -115,18 +119,18 @@ func (s *Service) carryOut(ctx context.Context, prepared *restore.Prepared, p *p
 		case <-running:
 			running = nil
 		}
-		latest, err := s.recordProgress(ctx, p)
+		latest, err := r.recordProgress(ctx, p)
 		switch {
 		case err == nil && latest.Done:
-			s.log.InfoContext(ctx, "restore ended", "deletion", latest.DeletionID, "restore", latest.ID, "state", latest.State,
+			r.log.InfoContext(ctx, "restore ended", "deletion", latest.DeletionID, "restore", latest.ID, "state", latest.State,
 				"restored", latest.Summary.Restored, "failed", latest.Summary.Failed)
 			return
 		case err == nil:
 			failures = 0
-		case failures < maxUnrecorded && s.restorer.serving.Err() == nil:
+		case failures < maxUnrecorded && r.serving.Err() == nil:
 			failures++
 		case latest.Done:
-			s.log.ErrorContext(ctx, "a restore's last results could not be recorded", "deletion", latest.DeletionID, "restore", latest.ID,
+			r.log.ErrorContext(ctx, "a restore's last results could not be recorded", "deletion", latest.DeletionID, "restore", latest.ID,
 				"error", err)
 			return
 		default:
@@ -136,7 +140,7 @@ func (s *Service) carryOut(ctx context.Context, prepared *restore.Prepared, p *p
 }
 
 // recordProgress logs the new results, in entries of a size that readers of the log can hold.
-func (s *Service) recordProgress(ctx context.Context, p *progress) (deletion.Restoration, error) {
+func (r *restorer) recordProgress(ctx context.Context, p *progress) (deletion.Restoration, error) {
 	p.mu.Lock()
 	latest := p.sofar
 	p.mu.Unlock()
@@ -159,7 +163,7 @@ func (s *Service) recordProgress(ctx context.Context, p *progress) (deletion.Res
 	if len(changes) == 0 {
 		return latest, nil
 	}
-	_, err := s.store.Update(ctx, latest.DeletionID, nil, func(*deletion.Deletion) ([]deletion.Change, error) { return changes, nil })
+	_, err := r.store.Update(ctx, latest.DeletionID, nil, func(*deletion.Deletion) ([]deletion.Change, error) { return changes, nil })
 	if err == nil {
 		p.mu.Lock()
 		defer p.mu.Unlock()

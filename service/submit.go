@@ -6,8 +6,9 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/cascade/cascade/service/authz"
 	"github.com/cascade/cascade/service/deletion"
-	"github.com/cascade/cascade/service/policy"
+	"github.com/cascade/cascade/service/preflight"
 	"github.com/cascade/cascade/store"
 )
 
@@ -29,8 +30,8 @@ func (s *Service) Replay(ctx context.Context, call Call, id string, replay delet
 		if err != nil {
 			return nil, err
 		}
-		if !isRequester(call.Caller, original) && !call.Caller.IsAuditor() {
-			return nil, deletion.Errorf(deletion.CodeForbidden, "Only the requester or an auditor may replay a deletion.")
+		if refusal := authz.Check(call.Caller, deletion.MayReplay, original); refusal != nil {
+			return nil, refusal
 		}
 		request := original.Request
 		request.DryRun, request.Acknowledge, request.Sweep = true, nil, nil
@@ -50,32 +51,26 @@ func (s *Service) submit(ctx context.Context, origin deletion.Origin, key *store
 		return nil, fmt.Errorf("make an id: %w", err)
 	}
 	origin.CreatedAt = deletion.Now()
-	p, err := s.newPlanning(id.String(), origin.Requester, origin.Request)
+	verdict, err := s.checker.Check(ctx, id.String(), origin.Requester, origin.Request)
 	if err != nil {
 		return nil, err
 	}
-	if err = p.run(ctx); err == nil && !p.request.DryRun {
-		if err = p.applicable(); err == nil {
-			err = policy.Unacknowledged(p.plan.Warnings, p.request.Acknowledge)
-		}
-	}
-	origin.Cluster, origin.ClusterUID, origin.Request = p.request.Cluster, p.clusterUID, p.request
-	if err != nil {
-		return nil, s.refuseNew(ctx, id.String(), origin, p, err)
+	if verdict.Refusal != nil {
+		return nil, s.refuseNew(ctx, id.String(), origin, verdict)
 	}
 
-	state := clearedState(p.plan)
-	if p.request.DryRun {
+	state := clearedState(verdict.Plan)
+	if origin.Request.DryRun {
 		state = deletion.StatePlanned
 	}
 	if state != deletion.StateRunning {
-		p.plan.ExpiresAt = new(origin.CreatedAt.Add(planLifetime))
+		verdict.Plan.ExpiresAt = new(origin.CreatedAt.Add(planLifetime))
 	}
-	record := newRecord(id.String(), origin, p, state)
-	if p.request.DryRun {
+	record := newRecord(id.String(), origin, verdict, state)
+	if origin.Request.DryRun {
 		err = s.store.SavePlan(ctx, record, key)
 	} else {
-		record.Snapshots = snapshotsDue(p.request)
+		record.Snapshots = snapshotsDue(origin.Request)
 		err = s.store.Create(ctx, record, nil, key)
 	}
 	if err != nil {
@@ -100,9 +95,10 @@ func snapshotsDue(request deletion.Request) deletion.Snapshots {
 	return deletion.Snapshots{State: deletion.SnapshotsNone}
 }
 
-func newRecord(id string, origin deletion.Origin, p *planning, state deletion.State) *deletion.Deletion {
+func newRecord(id string, origin deletion.Origin, verdict preflight.Verdict, state deletion.State) *deletion.Deletion {
+	origin.Cluster, origin.ClusterUID, origin.Request = verdict.Request.Cluster, verdict.ClusterUID, verdict.Request
 	record := &deletion.Deletion{Snapshots: deletion.Snapshots{State: deletion.SnapshotsNone}}
-	record.Apply(deletion.Change{DeletionID: id, At: deletion.Now(), Origin: &origin, Plan: &p.plan, Sight: &p.sight, State: state})
+	record.Apply(deletion.Change{DeletionID: id, At: deletion.Now(), Origin: &origin, Plan: &verdict.Plan, Sight: &verdict.Sight, State: state})
 	return record
 }
 

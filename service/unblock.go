@@ -31,13 +31,8 @@ func (s *Service) Unblock(ctx context.Context, call Call, id string, body deleti
 	case strings.TrimSpace(body.Reason) == "":
 		return Reply{}, deletion.Invalid("reason", "is required")
 	}
-	return actOn(ctx, s, call, id, deletion.ActionUnblock, body, body.Reason, func(a act) (*deletion.Deletion, error) {
-		a.action.UID, a.action.Finalizer, a.action.Force = body.UID, body.Finalizer, body.Force
-		if err := a.requesterOnly(ctx); err != nil {
-			return nil, err
-		}
-		return a.unblock(ctx)
-	})
+	details := deletion.Action{Reason: body.Reason, UID: body.UID, Finalizer: body.Finalizer, Force: body.Force}
+	return actOn(ctx, s, call, id, unblocking, body, details, func(a act) (*deletion.Deletion, error) { return a.unblock(ctx) })
 }
 
 func (a act) unblock(ctx context.Context) (*deletion.Deletion, error) {
@@ -51,7 +46,7 @@ func (a act) unblock(ctx context.Context) (*deletion.Deletion, error) {
 	if a.record.LastAction(deletion.ActionCancel) != nil {
 		return nil, deletion.Errorf(deletion.CodeWrongState, "The deletion was cancelled, so Cascade writes no more.")
 	}
-	found, err := a.cluster(a.record.Cluster)
+	found, err := a.service.clusters.Of(a.record)
 	if err != nil {
 		return nil, err
 	}
@@ -63,14 +58,14 @@ func (a act) unblock(ctx context.Context) (*deletion.Deletion, error) {
 	if err != nil {
 		return nil, a.unblockFault(ctx, blocker.Object, err)
 	}
-	verb := "patch"
+	verb, object := "patch", blocker.Object
 	if a.action.Force {
 		verb = "delete"
 	}
-	if allowed, err := newRights(actor, deletion.Live).allow(ctx, verb, blocker.Object); err != nil {
+	if allowed, err := actor.Can(ctx, verb, object.Group(), object.Resource, object.Namespace, object.Name, deletion.Live); err != nil {
 		return nil, err
 	} else if !allowed {
-		return nil, a.forbid(ctx, "The cluster does not let you "+verb+" "+blocker.Object.String()+".")
+		return nil, a.refuse(ctx, deletion.Errorf(deletion.CodeForbidden, "The cluster does not let you %s %s.", verb, object))
 	}
 
 	// The key is bound only once the cluster has accepted the write, so that a retry after a fault sends it again.
@@ -82,7 +77,7 @@ func (a act) unblock(ctx context.Context) (*deletion.Deletion, error) {
 	if err := a.sendUnblock(ctx, actor, sightings[0].Object); err != nil && cluster.Classify(err) != cluster.NotFound {
 		return nil, a.unblockFault(ctx, blocker.Object, err)
 	}
-	if _, err := a.store.Wake(ctx, a.record.ID); err != nil {
+	if _, err := a.service.store.Wake(ctx, a.record.ID); err != nil {
 		return nil, err
 	}
 	return a.commit(ctx, deletion.Change{})
@@ -124,5 +119,5 @@ func (a act) unblockFault(ctx context.Context, object deletion.ObjectRef, err er
 	default:
 		return deletion.Errorf(deletion.CodeClusterUnavailable, "The cluster did not answer; try again.").Because(err)
 	}
-	return a.deny(ctx, a.record, a.action, refusal)
+	return a.refuse(ctx, refusal)
 }

@@ -11,7 +11,7 @@ import (
 // housekeepingBatch keeps each of housekeeping's transactions short.
 const housekeepingBatch = 500
 
-// keepHouse drops and expires what has had its time. Every replica runs it, and each step is safe to run twice.
+// keepHouse drops what has had its time. Every replica runs it, and each step is safe to run twice.
 func (s *Store) keepHouse(ctx context.Context) error {
 	now := deletion.Now()
 	return errors.Join(
@@ -22,7 +22,6 @@ func (s *Store) keepHouse(ctx context.Context) error {
 			LIMIT ?)`, nanos(now), nanos(now), nanos(now.Add(-keyLife))),
 		s.drain(ctx, `DELETE FROM rate_windows WHERE (second, caller) IN (SELECT second, caller FROM rate_windows WHERE second < ? LIMIT ?)`,
 			now.Add(-time.Minute).Unix()),
-		s.lapseRecords(ctx, now),
 		s.announceCheckpoint(ctx),
 	)
 }
@@ -42,44 +41,11 @@ func (s *Store) drain(ctx context.Context, statement string, args ...any) error 
 	return nil
 }
 
-func (s *Store) lapseRecords(ctx context.Context, now time.Time) error {
-	var ids []string
-	err := s.read(ctx, func(q session) error {
+// Expired returns some of the records whose wait for approval, or whose snapshots' time, is up.
+func (s *Store) Expired(ctx context.Context, now time.Time) (ids []string, err error) {
+	err = s.read(ctx, func(q session) error {
 		return q.Table("deletions").Where("lapses_at > 0 AND lapses_at <= ?", nanos(now)).
 			Order("lapses_at").Limit(housekeepingBatch).Pluck("id", &ids).Error
 	})
-	for _, id := range ids {
-		_, failed := s.update(ctx, id, nil, func(tx session, r *record) ([]deletion.Change, error) { return lapse(tx, r, now) })
-		if deletion.CodeOf(failed) == deletion.CodeStoreUnavailable {
-			return failed
-		}
-		err = errors.Join(err, failed)
-	}
-	return err
-}
-
-// lapse ends a wait for approval, or the keeping of snapshots, if its time is up.
-func lapse(tx session, r *record, now time.Time) ([]deletion.Change, error) {
-	d := &r.Deletion
-	if at := lapsesAt(d); at == nil || at.After(now) {
-		return nil, nil
-	}
-	if d.State != deletion.StateAwaitingApproval {
-		expired := &deletion.Snapshots{State: deletion.SnapshotsExpired}
-		return []deletion.Change{{Type: deletion.ChangeSnapshots, At: now, Snapshots: expired}}, nil
-	}
-	items, err := scanPlaced[deletion.Item](tx.Table("objects").Select("pos, item").Where("seq = ? AND fate <> ''", r.seq).Order("pos"))
-	if err != nil {
-		return nil, err
-	}
-	const message = "Nobody approved the deletion in time."
-	refusal := deletion.Change{
-		Type: deletion.ChangeState, At: now, State: deletion.StateRefused,
-		Error:   &deletion.Failure{Code: deletion.CodeApprovalExpired, Message: message},
-		Results: deletion.SkippedResults(values(items), message, now),
-	}
-	if d.Snapshots.State == deletion.SnapshotsPending {
-		refusal.Snapshots = &deletion.Snapshots{State: deletion.SnapshotsNone}
-	}
-	return []deletion.Change{refusal}, nil
+	return ids, err
 }

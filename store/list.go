@@ -17,10 +17,9 @@ type listed = placed[deletion.Deletion]
 
 // List returns a page of the headers that a reader may see, newest first.
 //
-// An auditor sees every record, an approver those that need approval, and everyone their own. An object that the
-// record hides from its requester is not found by its name. Saved plans are listed only under the state Planned.
+// An object that the record hides from its requester is not found by its name. Saved plans are listed only under the state Planned.
 func (s *Store) List(
-	ctx context.Context, f deletion.Filter, reader deletion.Caller, page deletion.PageRequest,
+	ctx context.Context, f deletion.Filter, reader deletion.Readable, page deletion.PageRequest,
 ) (deletion.Page[deletion.Deletion], error) {
 	f.UID, f.Outcome = "", ""
 	l, limit := filteredList("deletions", f), pageSize(page.Limit)
@@ -34,11 +33,11 @@ func (s *Store) List(
 		case f.State == deletion.StatePlanned:
 			found, err = listSaved(q, f, reader, from, limit+1)
 			return err
-		case reader.IsAuditor():
+		case reader.All:
 			found, err = s.listLogged(q, f, reader, "", from.Major, limit+1)
 			return err
 		}
-		if found, err = s.listLogged(q, f, reader, ledger.UserTerm(reader.User), from.Major, limit+1); err != nil || !reader.IsApprover() {
+		if found, err = s.listLogged(q, f, reader, ledger.UserTerm(reader.User), from.Major, limit+1); err != nil || !reader.Approvals {
 			return err
 		}
 		approvals, err := s.listLogged(q, f, reader, ledger.TermNeedsApproval, from.Major, limit+1)
@@ -97,7 +96,7 @@ func (s *Store) records(q session, found *gorm.DB) ([]*record, error) {
 }
 
 // listLogged lists the records that match, and that have the reader's term if there is one.
-func (s *Store) listLogged(q session, f deletion.Filter, reader deletion.Caller, readers ledger.Term, from int64, limit int) ([]listed, error) {
+func (s *Store) listLogged(q session, f deletion.Filter, reader deletion.Readable, readers ledger.Term, from int64, limit int) ([]listed, error) {
 	terms, facets := ledger.FilterTerms(f), ledger.FilterFacets(f)
 	own := readers != "" && readers != ledger.TermNeedsApproval
 	switch {
@@ -120,8 +119,12 @@ func (s *Store) listLogged(q session, f deletion.Filter, reader deletion.Caller,
 			return nil, err
 		}
 		for _, r := range records {
+			isOwn := reader.Owns(&r.Deletion)
+			if own && !isOwn {
+				continue
+			}
 			// An approver sees all of what others put before them, but no more than anyone of their own.
-			if !reader.IsAuditor() && r.Deletion.Requester.User == reader.User {
+			if isOwn {
 				if visible, err := matchesInSight(q, r, f); err != nil {
 					return nil, err
 				} else if !visible {
@@ -169,7 +172,7 @@ func givesNothingAway(lens *deletion.Lens, f deletion.Filter, object deletion.Ob
 	return !byName || lens.Shows(object)
 }
 
-func listSaved(q session, f deletion.Filter, reader deletion.Caller, from cursor, limit int) ([]listed, error) {
+func listSaved(q session, f deletion.Filter, reader deletion.Readable, from cursor, limit int) ([]listed, error) {
 	contains := "instr(terms, ?) > 0"
 	if q.onPostgres {
 		contains = "strpos(terms, ?) > 0"
@@ -182,7 +185,7 @@ func listSaved(q session, f deletion.Filter, reader deletion.Caller, from cursor
 		if !f.Until.IsZero() {
 			query = query.Where("created_at < ?", nanos(f.Until))
 		}
-		if !reader.IsAuditor() {
+		if !reader.All {
 			query = query.Where("requester = ?", string(ledger.UserTerm(reader.User)))
 		}
 		for _, term := range ledger.FilterTerms(f) {
@@ -211,9 +214,12 @@ func listSaved(q session, f deletion.Filter, reader deletion.Caller, from cursor
 	return page, nil
 }
 
-func savedObjectMatches(q session, r *record, f deletion.Filter, reader deletion.Caller) (bool, error) {
+func savedObjectMatches(q session, r *record, f deletion.Filter, reader deletion.Readable) (bool, error) {
+	if !reader.All && !reader.Owns(&r.Deletion) {
+		return false, nil
+	}
 	facets, sight := ledger.FilterFacets(f), r.Deletion.Sight
-	sight.All = sight.All || reader.IsAuditor()
+	sight.All = sight.All || reader.All
 	if n := len(facets.Terms()); n == 0 || n == 1 && sight.All && f.Group == "" {
 		return true, nil
 	}

@@ -22,7 +22,9 @@ func (f *fixture) everyCallIsUnavailable(id string) {
 		func() error { return f.Create(f.ctx, st.Deletion(deletion.StateRunning, "a", "b", 1), nil, nil) },
 		func() error { return second(f.Update(f.ctx, id, nil, st.Make())) },
 		func() error { return second(f.Get(f.ctx, id)) },
-		func() error { return second(f.List(f.ctx, deletion.Filter{}, st.Auditor, deletion.PageRequest{})) },
+		func() error {
+			return second(f.List(f.ctx, deletion.Filter{}, deletion.Readable{All: true}, deletion.PageRequest{}))
+		},
 		func() error { return second(f.Draw(f.ctx, "a", 1, 1, 1)) },
 		func() error { _, _, _, err := f.CountUnfinished(f.ctx); return err },
 	}

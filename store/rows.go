@@ -209,24 +209,13 @@ func (r *record) row(withOrigin bool) (deletionRow, error) {
 	if withOrigin {
 		out.Origin = enc.text(originOf(d))
 	}
-	if at := lapsesAt(d); at != nil {
+	if at := d.ExpiresAt(); at != nil {
 		out.LapsesAt = nanos(*at)
 	}
 	if d.FinishedAt != nil {
 		out.FinishedAt = nanos(*d.FinishedAt)
 	}
 	return out, enc.err
-}
-
-// lapsesAt is when housekeeping next has to change the record, if ever.
-func lapsesAt(d *deletion.Deletion) *time.Time {
-	switch {
-	case d.State == deletion.StateAwaitingApproval:
-		return d.Plan.ExpiresAt
-	case d.Snapshots.State == deletion.SnapshotsKept:
-		return d.Snapshots.ExpiresAt
-	}
-	return nil
 }
 
 const (

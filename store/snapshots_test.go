@@ -23,8 +23,8 @@ func TestSnapshotsAreReplacedErasedAndExpired(t *testing.T) {
 		f.keep(erased, time.Hour, []byte{1}, []byte{2}, []byte{3})
 		f.keep(erased, time.Hour, []byte{4}, []byte{0, 5})
 		f.keep(expired, 0, []byte{6})
-		st.Check(t, f.keepHouse(f.ctx))
-		equal(t, "state", f.get(expired.ID).Snapshots.State, deletion.SnapshotsExpired)
+		equal(t, "what is due to expire", st.Must(f.Expired(f.ctx, time.Now())), []string{expired.ID})
+		f.change(expired.ID, deletion.Change{Type: deletion.ChangeSnapshots, Snapshots: &deletion.Snapshots{State: deletion.SnapshotsExpired}})
 		equal(t, "chunks", st.Must(f.SnapshotChunks(f.ctx, erased.ID)), 2)
 		for number, want := range [][]byte{{4}, {0, 5}, nil} {
 			equal(t, "a chunk", st.Must(f.SnapshotChunk(f.ctx, erased.ID, number)), want)

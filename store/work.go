@@ -17,6 +17,8 @@ type Workers struct {
 	// Attempt drives one deletion on, and says when to look at it again; 0 is at once. After an error it is tried again
 	// with back-off. Its context ends when the lease is lost, and shortly after Work's has ended.
 	Attempt func(context.Context, *Lease) (again time.Duration, err error)
+	// Tend is called every few seconds, on every replica, for the changes that time brings. It may be nil.
+	Tend func(context.Context) error
 	// Deliver sends a notice to a Subscriber. After an error it is tried again. It may be nil.
 	Deliver func(ctx context.Context, subscriber string, notice Notice) error
 }
@@ -65,6 +67,9 @@ func (s *Store) Work(ctx context.Context, workers Workers) error {
 	var loops sync.WaitGroup
 	loops.Go(func() { s.repeat(ctx, "sweep", s.timing.sweep, sweepNow, s.sweep) })
 	loops.Go(func() { s.repeat(ctx, "housekeeping", s.timing.housekeeping, nil, s.keepHouse) })
+	if workers.Tend != nil {
+		loops.Go(func() { s.repeat(ctx, "expiry", s.timing.housekeeping, nil, workers.Tend) })
+	}
 	loops.Wait()
 	select {
 	case <-client.Stopped():

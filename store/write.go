@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -237,6 +238,9 @@ func (w *writer) apply(c deletion.Change) error {
 		return err
 	}
 	was := r.Deletion.State
+	if c.State != "" && r.Steps > 0 && !was.CanBecome(c.State) {
+		return internal(fmt.Errorf("a deletion that is %s cannot become %s", was, c.State))
+	}
 	added, err := r.apply(c, w.places)
 	if err != nil {
 		return err

@@ -275,18 +275,25 @@ func TestPlansAndApprovalsExpire(t *testing.T) {
 			d.Plan.ExpiresAt = &d.CreatedAt
 			return f.create(d)
 		}
-		saved, waiting, running := expired(deletion.StatePlanned), expired(deletion.StateAwaitingApproval), expired(deletion.StateRunning)
+		saved, waiting, _ := expired(deletion.StatePlanned), expired(deletion.StateAwaitingApproval), expired(deletion.StateRunning)
 		f.create(st.Deletion(deletion.StatePlanned, "alice", "shop", 1))
 		f.create(st.Deletion(deletion.StateAwaitingApproval, "alice", "shop", 1))
 		_, err := f.Get(f.ctx, saved.ID)
 		wantCode(t, err, deletion.CodeNotFound)
 		st.Check(t, f.keepHouse(f.ctx))
 		equal(t, "saved plans", f.count("saved_plans"), 1)
-		equal(t, "code", f.get(waiting.ID).Error.Code, deletion.CodeApprovalExpired)
-		equal(t, "summary", f.get(waiting.ID).Results.Summary, deletion.ResultSummary{Total: 1, Skipped: 1})
-		equal(t, "state", f.get(running.ID).State, deletion.StateRunning)
+		equal(t, "what is due to expire", st.Must(f.Expired(f.ctx, time.Now())), []string{waiting.ID})
 		awaiting, active, blocked, err := f.CountUnfinished(f.ctx)
 		st.Check(t, err)
-		equal(t, "unfinished", []int{awaiting, active, blocked}, []int{1, 1, 0})
+		equal(t, "unfinished", []int{awaiting, active, blocked}, []int{2, 1, 0})
+	})
+}
+
+func TestOnlyTheTransitionsOfTheTableAreWritten(t *testing.T) {
+	onBoth(t, func(t *testing.T, f *fixture) {
+		d := f.create(st.Deletion(deletion.StateAwaitingApproval, "alice", "shop", 1))
+		_, err := f.Update(f.ctx, d.ID, nil, st.Make(st.Enter(deletion.StateSucceeded)))
+		wantCode(t, err, deletion.CodeInternal)
+		equal(t, "state", f.get(d.ID).State, deletion.StateAwaitingApproval)
 	})
 }

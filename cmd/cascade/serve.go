@@ -96,7 +96,7 @@ func serve(ctx context.Context, s settings, log *slog.Logger) error {
 		})
 	}
 	group.Go(func() error {
-		return records.Work(ctx, store.Workers{Attempt: cascade.Attempt, Deliver: f.webhooks.Deliver})
+		return records.Work(ctx, store.Workers{Attempt: cascade.Attempt, Tend: cascade.Tend, Deliver: f.webhooks.Deliver})
 	})
 	group.Go(func() error {
 		<-ctx.Done()

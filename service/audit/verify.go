@@ -38,12 +38,15 @@ func (v Verifier) Answers(ctx context.Context) (summary ledger.Summary, err erro
 			text, err := json.Marshal(e.Deletion)
 			return new(sha256.Sum256(text))[:], err
 		}}
-		listed := claimsOf(v.Server.List(ctx, deletion.Filter{}), func(d deletion.Deletion) string { return d.ID })
+		listed := claimsOf(v.Server.List(ctx, deletion.Filter{}), func(d *deletion.Deletion) string {
+			d.AllowedActions = nil // They are the reader's, and no part of the record.
+			return d.ID
+		})
 		if err := headers.run(p.spool.NewestFirst(), listed, v.stage("deletions")); err != nil {
 			return err
 		}
 		rows := comparison{what: "/v1/audit/objects", excuse: excuse, hashes: p.rowHashes}
-		listed = claimsOf(v.Server.AuditObjects(ctx, deletion.Filter{}), func(r deletion.AuditRow) string { return r.DeletionID })
+		listed = claimsOf(v.Server.AuditObjects(ctx, deletion.Filter{}), func(r *deletion.AuditRow) string { return r.DeletionID })
 		err := rows.run(p.spool.NewestFirst(), listed, v.stage("rows"))
 		summary.Records, summary.Rows = headers.records, rows.rows
 		return err
@@ -75,14 +78,16 @@ func excuseChanged(ctx context.Context, log *remoteLog) func(string, error) erro
 	}
 }
 
-func claimsOf[T any](rows iter.Seq2[T, error], deletionID func(T) string) iter.Seq2[claim, error] {
+// claimsOf calls prepare on each row before it is spelt, for the id of its deletion.
+func claimsOf[T any](rows iter.Seq2[T, error], prepare func(*T) string) iter.Seq2[claim, error] {
 	return func(yield func(claim, error) bool) {
 		for row, err := range rows {
 			var text []byte
+			id := prepare(&row)
 			if err == nil {
 				text, err = json.Marshal(row)
 			}
-			if !yield(claim{deletionID(row), text}, err) {
+			if !yield(claim{id, text}, err) {
 				return
 			}
 		}

@@ -1,7 +1,5 @@
 package deletion
 
-import "slices"
-
 // The groups that Cascade itself gives a meaning to.
 const (
 	GroupApprovers = "cascade:approvers"
@@ -23,9 +21,3 @@ type Caller struct {
 
 // Reaches reports whether the caller's name means anything in a cluster.
 func (c Caller) Reaches(cluster string) bool { return c.Cluster == "" || c.Cluster == cluster }
-
-// IsApprover reports whether the caller may decide on other people's deletions.
-func (c Caller) IsApprover() bool { return slices.Contains(c.Groups, GroupApprovers) }
-
-// IsAuditor reports whether the caller may read every record.
-func (c Caller) IsAuditor() bool { return slices.Contains(c.Groups, GroupAuditors) }

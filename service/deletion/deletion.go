@@ -24,6 +24,9 @@ type Deletion struct {
 	Snapshots Snapshots `json:"snapshots"`
 	// Why it was Refused or Failed. While it still runs: why writes have stopped.
 	Error *Failure `json:"error,omitempty"`
+	// What the caller may do to it now: execute, approve, reject, cancel, unblock, replay, restore, eraseSnapshots or
+	// receipt. Absent from a plan that was made without a server.
+	AllowedActions []Permission `json:"allowedActions,omitzero" swaggertype:"array,string" validate:"optional"`
 
 	// Sight is what the requester may see of it.
 	Sight Sight `json:"-"`
@@ -57,34 +60,6 @@ func (d *Deletion) LastAction(of ActionType) *Action {
 func (d *Deletion) Watched() bool {
 	return d.State.Active() || d.Done && d.Results.Summary.Terminating+d.Results.Summary.Remaining > 0
 }
-
-// State is where a deletion stands.
-type State string //	@name	State
-
-// The states. The set is closed.
-const (
-	StatePlanned          State = "Planned"
-	StateAwaitingApproval State = "AwaitingApproval"
-	StateRunning          State = "Running"
-	StateBlocked          State = "Blocked"
-	StateSucceeded        State = "Succeeded"
-	StateFailed           State = "Failed"
-	StateCancelled        State = "Cancelled"
-	StateRefused          State = "Refused"
-)
-
-// States lists every state.
-var States = []State{
-	StatePlanned, StateAwaitingApproval, StateRunning, StateBlocked, StateSucceeded, StateFailed, StateCancelled, StateRefused,
-}
-
-// Done reports whether the state is final.
-func (s State) Done() bool {
-	return s == StateSucceeded || s == StateFailed || s == StateCancelled || s == StateRefused
-}
-
-// Active reports whether the deletion is being carried out or watched.
-func (s State) Active() bool { return s == StateRunning || s == StateBlocked }
 
 // Action is something that a person did to a deletion.
 type Action struct {
@@ -147,3 +122,17 @@ const (
 
 // Now is the present time as records keep it: in UTC, to the microsecond that Postgres stores.
 func Now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
+
+// Held reports whether a deletion has snapshots, or is due to.
+func (s Snapshots) Held() bool { return s.State == SnapshotsKept || s.State == SnapshotsPending }
+
+// ExpiresAt is when its wait for approval, or the keeping of its snapshots, ends. It is nil if neither is ahead.
+func (d *Deletion) ExpiresAt() *time.Time {
+	switch {
+	case d.State == StateAwaitingApproval:
+		return d.Plan.ExpiresAt
+	case d.Snapshots.State == SnapshotsKept:
+		return d.Snapshots.ExpiresAt
+	}
+	return nil
+}

@@ -104,6 +104,25 @@ type Failure struct {
 	Diff []Difference `json:"diff,omitempty"`
 } //	@name	Failure
 
+// InField says which field of a request an error is about, unless the fault is the cluster's.
+func InField(field string, err error) error {
+	known, ok := errors.AsType[*Error](err)
+	if !ok || known.Code == CodeClusterUnavailable {
+		return err
+	}
+	placed := *known
+	placed.Message = field + ": " + known.Message
+	return &placed
+}
+
+// Where words a namespace for a message. The empty one stands for all.
+func Where(namespace string) string {
+	if namespace == "" {
+		return "across the cluster"
+	}
+	return "in the namespace " + namespace
+}
+
 // Stale is the error for a plan that the cluster has moved away from.
 func Stale(diff ...Difference) *Error {
 	const maxDiff = 100

@@ -19,6 +19,8 @@ import (
 	"github.com/cascade/cascade/service/deletion"
 	"github.com/cascade/cascade/service/metrics"
 	"github.com/cascade/cascade/service/plan"
+	"github.com/cascade/cascade/service/preflight"
+	"github.com/cascade/cascade/service/restore"
 	"github.com/cascade/cascade/store"
 )
 
@@ -33,12 +35,12 @@ const (
 
 // Executor carries out deletions. Its zero value is not usable: set every exported field.
 type Executor struct {
-	Store   *store.Store
-	Cluster func(name string) (*cluster.Cluster, error)
-	// Check says whether a deletion may still run. It returns an error if that could not be found out.
-	Check func(context.Context, Pending) (*Refusal, error)
-	// Capture takes a deletion's snapshots, before its first write to the cluster, and returns the record with them.
-	Capture func(context.Context, *store.Lease, *deletion.Deletion, []deletion.Item) (*deletion.Deletion, error)
+	Store    *store.Store
+	Clusters cluster.Set
+	Checker  *preflight.Checker
+	Capturer *restore.Capturer
+	// SnapshotKey encrypts snapshots.
+	SnapshotKey []byte
 	// Accelerate lets it delete dependents that it would otherwise leave to the garbage collector.
 	Accelerate bool
 	Metrics    *metrics.Metrics
@@ -65,7 +67,7 @@ type run struct {
 	// unplanned are objects that were seen to go and are not tracked, until they have been judged.
 	unplanned []*plan.Object
 	// refusal is why writes have stopped, before it is in the record.
-	refusal *Refusal
+	refusal *refusal
 	// items are the plan's, and selection is what its request means.
 	items     []deletion.Item
 	selection deletion.Selection
@@ -168,7 +170,7 @@ func (r *run) load(ctx context.Context) error {
 
 // connect finds the cluster that the deletion was planned for. In another, every object would seem to be gone.
 func (r *run) connect(ctx context.Context) error {
-	found, err := r.Cluster(r.record.Cluster)
+	found, err := r.Clusters.Find(r.record.Cluster)
 	if err != nil {
 		return deletion.Errorf(deletion.CodeClusterUnavailable, "the cluster is no longer configured")
 	}
@@ -193,11 +195,7 @@ func (r *run) prepare(ctx context.Context) error {
 	if err := r.clearToBegin(ctx); err != nil || r.record.Done {
 		return err
 	}
-	captured, err := r.Capture(ctx, r.lease, r.record, r.items)
-	if err == nil {
-		r.record = captured
-	}
-	return err
+	return r.takeSnapshots(ctx)
 }
 
 // stopping reports whether writes have stopped for good.

@@ -8,50 +8,46 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/cascade/cascade/service/deletion"
+	"github.com/cascade/cascade/service/preflight"
 )
 
 // verdictLife is how long DELETEs may be sent on one verdict of the guards.
 const verdictLife = 10 * time.Second
 
-// Pending is a deletion that has DELETEs to send.
-type Pending struct {
-	Record *deletion.Deletion
-	// Items are its whole plan.
-	Items []deletion.Item
-	// Owed is nil until it has begun, and then holds the items that still need their DELETE.
-	Owed []deletion.Item
-}
-
-// Refusal is why a deletion may send no more.
-type Refusal struct {
-	Failure *deletion.Failure
-	// Sight covers the objects that the failure names, if it names others than the plan.
-	Sight *deletion.Sight
+// refusal is why a deletion may send no more.
+type refusal struct {
+	failure *deletion.Failure
+	// sight covers the objects that the failure names, if it names others than the plan.
+	sight *deletion.Sight
 }
 
 // isCleared allows for another replica's clock, which may be ahead.
 func (r *run) isCleared() bool { return time.Since(r.clearedAt).Abs() < verdictLife }
 
-// ask renews the verdict, unless it is fresh.
-func (r *run) ask(ctx context.Context, owed []deletion.Item) (*Refusal, error) {
+// recheck renews the verdict, unless it is fresh.
+func (r *run) recheck(ctx context.Context, owed []deletion.Item) (*refusal, error) {
 	if r.isCleared() {
 		return nil, nil
 	}
-	refusal, err := r.Check(ctx, Pending{Record: r.record, Items: r.items, Owed: owed})
-	if refusal == nil && err == nil {
-		r.clearedAt = time.Now()
+	verdict, err := r.Checker.Recheck(ctx, preflight.Pending{Record: r.record, Items: r.items, Owed: owed})
+	if err != nil {
+		return nil, err
 	}
-	return refusal, err
+	if verdict.Refusal != nil {
+		return &refusal{verdict.Refusal.Failure(), &verdict.Sight}, nil
+	}
+	r.clearedAt = time.Now()
+	return nil, nil
 }
 
 // clearToBegin ends a deletion that has touched nothing as Refused, if it may no longer run.
 func (r *run) clearToBegin(ctx context.Context) error {
-	refusal, err := r.ask(ctx, nil)
-	if refusal == nil {
+	refused, err := r.recheck(ctx, nil)
+	if refused == nil {
 		return err
 	}
-	change := deletion.RefusedChange(refusal.Failure, r.items)
-	change.Blockers, r.refusal = []deletion.Blocker{}, refusal
+	change := deletion.RefusedChange(refused.failure, r.items)
+	change.Blockers, r.refusal = []deletion.Blocker{}, refused
 	return r.commit(ctx, change, nil)
 }
 
@@ -61,16 +57,16 @@ func (r *run) cleared(ctx context.Context, due []*node) bool {
 	if len(owed) == 0 {
 		return true
 	}
-	refusal, err := r.ask(ctx, deletion.Each(owed, func(n *node) deletion.Item { return n.Item }))
+	refused, err := r.recheck(ctx, deletion.Each(owed, func(n *node) deletion.Item { return n.Item }))
 	if err != nil {
 		for _, n := range due {
 			n.failure, r.unsure = err, true
 		}
 	}
-	if refusal != nil {
-		r.refusal = refusal
+	if refused != nil {
+		r.refusal = refused
 	}
-	return refusal == nil && err == nil
+	return refused == nil && err == nil
 }
 
 // refusesAsRead stops the writes if an object, as it was last read, must not go. A DELETE is conditional on that very
@@ -79,10 +75,10 @@ func (r *run) refusesAsRead() bool {
 	for _, n := range r.nodes {
 		switch {
 		case n.doomed && n.Fate == deletion.FateDelete && n.protected():
-			refusal := deletion.Errorf(deletion.CodeProtected, "%s was labelled %s=true after the plan was made.", n.Object, deletion.ProtectLabel)
-			r.fail(n, deletion.NewStatus(n.Object, http.StatusForbidden, metav1.StatusReasonForbidden, refusal.Message), refusal)
+			why := deletion.Errorf(deletion.CodeProtected, "%s was labelled %s=true after the plan was made.", n.Object, deletion.ProtectLabel)
+			r.fail(n, deletion.NewStatus(n.Object, http.StatusForbidden, metav1.StatusReasonForbidden, why.Message), why)
 		case n.Reason == deletion.ReasonTarget && n.verdict == nil && n.untouched() && !r.selection.Has(n.Object, n.object.Labels, n.object.Created):
-			r.refusal = &Refusal{Failure: deletion.Stale(deletion.Deselected(n.Object)).Failure()}
+			r.refusal = &refusal{failure: deletion.Stale(deletion.Deselected(n.Object)).Failure()}
 		default:
 			continue
 		}

@@ -56,7 +56,7 @@ func (r *run) fail(n *node, status metav1.Status, why *deletion.Error) {
 	result := deletion.NewResult(n.Item, deletion.OutcomeFailed, status.Message, deletion.Now())
 	result.Status, n.verdict = status, &result
 	if !r.failed() {
-		r.refusal = &Refusal{Failure: why.Failure()}
+		r.refusal = &refusal{failure: why.Failure()}
 	}
 }
 
@@ -68,7 +68,7 @@ func (r *run) commit(ctx context.Context, change deletion.Change, nodes []*node)
 	}
 	known := r.record.Sight
 	if r.refusal != nil {
-		change.Error, known = cmp.Or(change.Error, r.refusal.Failure), *cmp.Or(r.refusal.Sight, &known)
+		change.Error, known = cmp.Or(change.Error, r.refusal.failure), *cmp.Or(r.refusal.sight, &known)
 	}
 	change.Attributions = r.unrecordedAttributions(nodes)
 	if reflect.DeepEqual(change.Blockers, r.record.Blockers) {

@@ -1,8 +1,7 @@
-package service
+package preflight
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -26,7 +25,7 @@ type target struct {
 // resolve reads the targets live. Cascade reads with its own rights, so it first asks what the caller may do:
 // otherwise a 404 or a UID would tell of objects that the caller cannot reach.
 func (p *planning) resolve(ctx context.Context) (plan.Input, error) {
-	input := plan.Input{MaxItems: p.limits.PlanItems, Now: time.Now()}
+	input := plan.Input{MaxItems: p.checker.MaxItems, Now: time.Now()}
 	if err := p.spellTargets(ctx); err != nil {
 		return input, err
 	}
@@ -78,7 +77,7 @@ func (p *planning) spellTargets(ctx context.Context) error {
 		if resolved[spelling] == nil {
 			resource, err := p.cluster.Resolve(ctx, t.APIVersion, t.Kind)
 			if err != nil {
-				return inField(t.field+".kind", err)
+				return deletion.InField(t.field+".kind", err)
 			}
 			resolved[spelling] = resource
 		}
@@ -110,16 +109,6 @@ func (t *target) place(resource *plan.Resource, defaultNamespace string) error {
 	}
 	t.ref = deletion.ObjectRef{APIVersion: t.APIVersion, Kind: t.Kind, Resource: resource.Resource, Namespace: t.Namespace, Name: t.Name}
 	return nil
-}
-
-func inField(field string, err error) error {
-	known, ok := errors.AsType[*deletion.Error](err)
-	if !ok || known.Code == deletion.CodeClusterUnavailable {
-		return err
-	}
-	placed := *known
-	placed.Message = field + ": " + known.Message
-	return &placed
 }
 
 func (p *planning) readNamed(ctx context.Context, t *target) error {
@@ -163,7 +152,7 @@ func (p *planning) readSelected(ctx context.Context, t *target) error {
 	}
 	if !allowed {
 		return deletion.Errorf(deletion.CodeForbidden, "%s: a selector needs the right to list %s %s.",
-			t.field, t.resource.GroupResource(), where(t.Namespace))
+			t.field, t.resource.GroupResource(), deletion.Where(t.Namespace))
 	}
 	matches, err := p.cluster.List(ctx, t.resource, t.Namespace, t.LabelSelector)
 	if err != nil {
@@ -176,11 +165,4 @@ func (p *planning) readSelected(ctx context.Context, t *target) error {
 		}
 	}
 	return err
-}
-
-func where(namespace string) string {
-	if namespace == "" {
-		return "across the cluster"
-	}
-	return "in the namespace " + namespace
 }

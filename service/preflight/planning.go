@@ -1,8 +1,7 @@
-package service
+package preflight
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -11,13 +10,13 @@ import (
 	"github.com/cascade/cascade/service/cluster"
 	"github.com/cascade/cascade/service/deletion"
 	"github.com/cascade/cascade/service/plan"
-	"github.com/cascade/cascade/service/policy"
+	"github.com/cascade/cascade/service/restore"
 	"github.com/cascade/cascade/service/sight"
 )
 
 // planning is one request on its way to a guarded plan. After a refusal it holds as much as had been found out.
 type planning struct {
-	*Service
+	checker *Checker
 	cluster *cluster.Cluster
 	actor   *cluster.Actor
 	rights  *rights
@@ -29,6 +28,8 @@ type planning struct {
 	owed []deletion.Item
 	// selection is what the saved plan's request means.
 	selection deletion.Selection
+	// approvalsClosed is set for a saved plan that has been executed.
+	approvalsClosed bool
 
 	clusterUID types.UID
 	targets    []target
@@ -44,23 +45,17 @@ type planning struct {
 	guess    guess
 }
 
-func (s *Service) newPlanning(id string, caller deletion.Caller, request deletion.Request) (*planning, error) {
-	found, err := s.cluster(request.Cluster)
-	if err != nil {
-		return nil, err
-	}
-	request.Cluster = found.Name()
-	actor := found.As(caller, id)
-	return &planning{
-		Service: s, cluster: found, actor: actor, rights: newRights(actor, request.Consistency), caller: caller, request: request,
-	}, nil
+func (c *Checker) newPlanning(in *cluster.Cluster, id string, caller deletion.Caller, request deletion.Request) *planning {
+	request.Cluster = in.Name()
+	actor := in.As(caller, id)
+	return &planning{checker: c, cluster: in, actor: actor, rights: newRights(actor, request.Consistency), caller: caller, request: request}
 }
 
-// run plans the request and applies every guard that holds for previews too.
+// run plans the request and asks the guards.
 func (p *planning) run(ctx context.Context) error {
-	began := time.Now()
-	defer func() { p.metrics.Planned(p.cluster.Name(), p.request.Consistency, time.Since(began)) }()
-
+	if timed, began := p.checker.Timed, time.Now(); timed != nil {
+		defer func() { timed(p.cluster.Name(), p.request.Consistency, time.Since(began)) }()
+	}
 	untried := *p
 	p.guess.allowed = p.request.Consistency == deletion.Cached && len(p.request.Targets) == 1
 	if err := p.planAndGuard(ctx); !p.guess.failed() {
@@ -71,6 +66,18 @@ func (p *planning) run(ctx context.Context) error {
 }
 
 func (p *planning) planAndGuard(ctx context.Context) error {
+	if err := p.makePlan(ctx); err != nil {
+		return err
+	}
+	for _, guard := range guards {
+		if err := guard(p, ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *planning) makePlan(ctx context.Context) error {
 	input, err := p.resolve(ctx)
 	if err != nil {
 		return err
@@ -95,25 +102,14 @@ func (p *planning) planAndGuard(ctx context.Context) error {
 		}
 	}
 	p.admitReleases(ctx)
-	if err := p.foreseeRestore(ctx); err != nil {
-		return err
+	if !p.checker.Local && p.request.WantsSnapshot() {
+		warnings, err := restore.Foresee(ctx, p.actor, p.plan.Items, p.objects)
+		if err != nil {
+			return err
+		}
+		p.plan.Warnings = append(p.plan.Warnings, warnings...)
 	}
-	if err := p.survey(ctx, sight.Material{Items: p.plan.Items, Warnings: p.plan.Warnings}); err != nil {
-		return err
-	}
-	if len(p.diff) > 0 {
-		return deletion.Stale(p.diff...)
-	}
-	if err := p.admitTargets(ctx); err != nil {
-		return err
-	}
-	p.plan.ApprovalReasons, err = p.rules.Check(ctx, policy.Input{
-		Caller: p.caller, Request: p.request, Plan: p.plan,
-		Labels:          func(uid types.UID) map[string]string { return p.objects[uid].Labels },
-		NamespaceLabels: func(namespace string) (map[string]string, error) { return p.labelsOf(ctx, namespace) },
-	})
-	p.plan.ApprovalRequired = len(p.plan.ApprovalReasons) > 0
-	return err
+	return p.survey(ctx, sight.Material{Items: p.plan.Items, Warnings: p.plan.Warnings})
 }
 
 func (p *planning) labelsOf(ctx context.Context, namespace string) (map[string]string, error) {
@@ -172,7 +168,7 @@ func (p *planning) note(view plan.View, drawn deletion.Plan, fresh []*plan.Objec
 		if p.objects[ref.UID] == nil {
 			p.objects[ref.UID] = view.Find(plan.KeyOf(ref))
 		}
-		if _, seen := p.namespaceLabels[ref.Namespace]; !seen && p.rules != nil && ref.Namespace != "" {
+		if _, seen := p.namespaceLabels[ref.Namespace]; !seen && p.checker.Rules != nil && ref.Namespace != "" {
 			key := plan.KeyOf(deletion.ObjectRef{APIVersion: "v1", Kind: "Namespace", Name: ref.Namespace})
 			if namespace := view.Find(key); namespace != nil {
 				p.namespaceLabels[ref.Namespace] = namespace.Labels
@@ -185,34 +181,4 @@ func (p *planning) note(view plan.View, drawn deletion.Plan, fresh []*plan.Objec
 func (p *planning) survey(ctx context.Context, material sight.Material) (err error) {
 	p.sight, err = sight.Survey{Cluster: p.cluster, Actor: p.actor, Consistency: p.request.Consistency}.Extend(ctx, p.sight, material)
 	return err
-}
-
-// refusal returns err, with the sight widened to cover it, if it is one that a real deletion records.
-func (p *planning) refusal(ctx context.Context, err error) (*deletion.Error, bool) {
-	refusal, ok := errors.AsType[*deletion.Error](err)
-	if !ok {
-		return nil, false
-	}
-	switch refusal.Code {
-	case deletion.CodeForbidden, deletion.CodeProtected, deletion.CodePolicyDenied, deletion.CodeAdmissionDenied,
-		deletion.CodePlanTooLarge, deletion.CodePlanStale, deletion.CodeUIDMismatch, deletion.CodeDangerNotAcknowledged,
-		deletion.CodePolicyNotApplicable:
-	default:
-		return nil, false
-	}
-	if p.survey(ctx, sight.Material{Error: refusal}) != nil {
-		// Whatever could not be asked about stays hidden.
-		p.sight.Hides = true
-	}
-	return refusal, true
-}
-
-// applicable refuses a plan that would lose a dependent which Orphan is meant to save.
-func (p *planning) applicable() error {
-	for _, warning := range p.plan.Warnings {
-		if warning.Code == deletion.WarnPolicyNotApplicable {
-			return deletion.Errorf(deletion.CodePolicyNotApplicable, "%s", warning.Message).About(warning.Objects...)
-		}
-	}
-	return nil
 }

@@ -1,0 +1,96 @@
+// Package preflight decides whether a deletion may run: targets → plan → guards → verdict.
+//
+// It writes nothing, to the cluster or to a store, so submit, execute, approve, the executor and the command line's
+// local plan all get their answer here.
+package preflight
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/cascade/cascade/service/cluster"
+	"github.com/cascade/cascade/service/deletion"
+	"github.com/cascade/cascade/service/policy"
+	"github.com/cascade/cascade/service/sight"
+)
+
+// Checker plans requests and judges the plans. It is safe for concurrent use.
+type Checker struct {
+	Clusters cluster.Set
+	// Rules may be nil, which leaves the built-in guards.
+	Rules    *policy.Rules
+	MaxItems int
+	// Local is for a person's own kubeconfig, with no server: nothing is hidden from them, and no snapshot is taken.
+	Local bool
+	// Timed, unless nil, hears how long each check took.
+	Timed func(cluster string, consistency deletion.Consistency, took time.Duration)
+}
+
+// Verdict is the outcome of a check. After a refusal it holds as much as had been found out.
+type Verdict struct {
+	// Request has its cluster's name, and each target as the cluster spells it.
+	Request    deletion.Request
+	ClusterUID types.UID
+	Plan       deletion.Plan
+	// Sight covers every object that the plan and the refusal name.
+	Sight deletion.Sight
+	// Refusal is nil if the deletion may run, once it has the approval that the plan asks for.
+	Refusal *deletion.Error
+	// Refused are the plan's items, or what stands for the targets where no plan was made.
+	Refused []deletion.Item
+}
+
+// Check judges a new, normalized request. An error means that there is no verdict: the request is malformed, names
+// what does not exist, or met a cluster that does not answer.
+func (c *Checker) Check(ctx context.Context, id string, caller deletion.Caller, request deletion.Request) (Verdict, error) {
+	found, err := c.Clusters.Find(request.Cluster)
+	if err != nil {
+		return Verdict{}, err
+	}
+	p := c.newPlanning(found, id, caller, request)
+	p.sight.All = c.Local
+	return p.verdict(ctx, p.run(ctx))
+}
+
+// refusals are the errors that are a verdict, and that a real deletion records.
+var refusals = []deletion.Code{
+	deletion.CodeForbidden, deletion.CodeProtected, deletion.CodePolicyDenied, deletion.CodeAdmissionDenied,
+	deletion.CodePlanTooLarge, deletion.CodePlanStale, deletion.CodeUIDMismatch, deletion.CodeDangerNotAcknowledged,
+	deletion.CodePolicyNotApplicable,
+}
+
+func (p *planning) verdict(ctx context.Context, err error) (Verdict, error) {
+	refusal, known := errors.AsType[*deletion.Error](err)
+	if err != nil && (!known || !slices.Contains(refusals, refusal.Code)) {
+		return Verdict{}, err
+	}
+	var refused []deletion.Item
+	if refusal != nil {
+		if p.survey(ctx, sight.Material{Error: refusal}) != nil {
+			// Whatever could not be asked about stays hidden.
+			p.sight.Hides = true
+		}
+		refused = p.refusedItems()
+	}
+	return Verdict{Request: p.request, ClusterUID: p.clusterUID, Plan: p.plan, Sight: p.sight, Refusal: refusal, Refused: refused}, nil
+}
+
+func (p *planning) refusedItems() []deletion.Item {
+	items := slices.Clip(p.plan.Items)
+	unplanned := p.plan.Missing
+	if p.plan.Digest == "" {
+		p.plan.Seal()
+		unplanned = deletion.Each(p.targets, func(t target) deletion.ObjectRef { return t.ref })
+	}
+	seen := map[deletion.ObjectRef]bool{}
+	for _, object := range unplanned {
+		if !seen[object] {
+			items, seen[object] = append(items, deletion.Item{Object: object, Fate: deletion.FateDelete, Reason: deletion.ReasonTarget}), true
+		}
+	}
+	return items
+}

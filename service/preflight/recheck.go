@@ -1,0 +1,55 @@
+package preflight
+
+import (
+	"context"
+	"slices"
+
+	"github.com/cascade/cascade/service/deletion"
+)
+
+// Pending is a stored deletion that has DELETEs to send.
+type Pending struct {
+	Record *deletion.Deletion
+	// Items are its whole plan.
+	Items []deletion.Item
+	// Owed is nil until it has begun, and then holds the items that still need their DELETE.
+	Owed []deletion.Item
+}
+
+// Recheck answers "may this still run?". It plans a stored deletion again, live, with its requester's rights, and asks
+// every guard again. An error means that this could not be found out.
+func (c *Checker) Recheck(ctx context.Context, pending Pending) (Verdict, error) {
+	record := pending.Record
+	found, err := c.Clusters.Of(record)
+	if err != nil {
+		return Verdict{}, err
+	}
+	request, saved := record.Request, record.Plan
+	request.Consistency, saved.Items = deletion.Live, pending.Items
+	p := c.newPlanning(found, record.ID, record.Requester, request)
+	p.saved, p.owed, p.selection = &saved, pending.Owed, request.Selection()
+	p.approvalsClosed = record.State != deletion.StatePlanned
+	if p.begun() {
+		// Objects are found by their UIDs from here on. A name may have a successor, and a kind may be gone.
+		owesRelease := slices.ContainsFunc(p.owed, func(item deletion.Item) bool { return item.Reason == deletion.ReasonInHelmRelease })
+		p.request.Targets = slices.DeleteFunc(slices.Clone(request.Targets), func(t deletion.Target) bool { return t.HelmRelease == "" || !owesRelease })
+	}
+	// The record's sight goes on covering the items that it shows.
+	p.sight = record.Sight
+	p.sight.Named = slices.Clip(p.sight.Named)
+
+	switch same, isErr := found.Is(ctx, record.ClusterUID, deletion.Live); {
+	case isErr != nil:
+		return Verdict{}, isErr
+	case same:
+		err = p.run(ctx)
+	default:
+		err = deletion.Stale(deletion.Difference{Message: "The name " + record.Cluster + " now stands for another cluster."})
+	}
+	p.sight.Named = record.Sight.Named
+	switch deletion.CodeOf(err) {
+	case deletion.CodeUnknownKind, deletion.CodeAmbiguousKind, deletion.CodeInvalidRequest:
+		err = deletion.Stale(deletion.Difference{Message: err.Error()})
+	}
+	return p.verdict(ctx, err)
+}
