@@ -51,6 +51,36 @@ linters:
             - github.com/cascade/cascade/service/ledger
           deny:
             - {pkg: github.com/cascade/cascade, desc: the store imports only the two leaves of service}
+        use-cases:
+          files: ["**/service/*/**", "!$test"]
+          deny:
+            - {pkg: github.com/cascade/cascade/service$, desc: the use cases call their parts and not the other way}
+        storeless:
+          files:
+            - "**/service/authz/**"
+            - "**/service/preflight/**"
+            - "**/service/restore/**"
+            - "**/service/policy/**"
+            - "**/service/visibility/**"
+            - "**/service/cluster/**"
+            - "**/service/plan/**"
+            - "!$test"
+          deny:
+            - {pkg: github.com/cascade/cascade/store, desc: planning and guards work without a store}
+            - {pkg: github.com/cascade/cascade/service/execute, desc: imports point from execute to preflight}
+            - {pkg: github.com/cascade/cascade/service/lifecycle, desc: imports point from lifecycle to preflight}
+        below-preflight:
+          files: ["**/service/restore/**", "**/service/policy/**", "**/service/visibility/**", "**/service/cluster/**", "!$test"]
+          deny:
+            - {pkg: github.com/cascade/cascade/service/preflight, desc: preflight calls these}
+        pure:
+          files: ["**/service/plan/*.go", "**/service/authz/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/cascade/cascade/service/deletion
+          deny:
+            - {pkg: github.com/cascade/cascade, desc: the planner and authz import only the vocabulary}
+            - {pkg: k8s.io/client-go, desc: the planner and authz do no I/O}
         storage-libraries:
           files: ["**/cmd/**", "**/api/**", "**/service/**", "!$test"]
           deny:

@@ -4,7 +4,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 win
 FUZZTIME  ?= 20s
 
 .DEFAULT_GOAL := help
-.PHONY: help build test test-differential test-faults fuzz demo bench sandbox generate verify lint dist
+.PHONY: help build test-quick test test-differential test-faults fuzz demo bench sandbox generate verify lint dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-18s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -12,16 +12,21 @@ help: ## List the targets
 build: ## Build bin/cascade
 	$(GO) build -ldflags '-X main.version=$(VERSION)' -o bin/cascade ./cmd/cascade
 
+test-quick: ## Run the tests that start no server, from the cache where nothing has changed
+	$(GO) test -short -vet=off ./...
+
 # Most packages start a control plane of their own, so only two run at a time. make lint runs go vet.
 test: ## Run every test, with the race detector
-	$(GO) test -race -vet=off -count=1 -p 2 -timeout 40m ./...
+	$(GO) build -race -ldflags=-w -o bin/cascade-race ./cmd/cascade
+	CASCADE_TEST_BINARY=$(CURDIR)/bin/cascade-race $(GO) test -race -vet=off -count=1 -p 2 -timeout 40m $(TESTFLAGS) ./...
+	@test -n "$$CASCADE_TEST_MANIFESTS" || echo 'SKIPPED: the tests of real applications, which need CASCADE_TEST_MANIFESTS.' >&2
 
 test-differential: ## Compare plans with the real garbage collector on 10,000 random graphs
 	CASCADE_TEST_GRAPHS=10000 $(GO) test -count=1 -timeout 0 -v -run RealCollector ./service/plan
-	CASCADE_TEST_GRAPHS=1000 $(GO) test -count=1 -timeout 0 -v -run RandomGraphs ./cmd/cascade/faults
+	CASCADE_TEST_GRAPHS=1000 $(GO) test -count=1 -timeout 0 -v -run RandomGraphs ./cmd/cascade/e2e/disruptive
 
 test-faults: ## Run deletions through 200 injected faults
-	CASCADE_TEST_FAULTS=200 $(GO) test -count=1 -timeout 0 -v -run SurviveFaults ./cmd/cascade/faults
+	CASCADE_TEST_FAULTS=200 $(GO) test -count=1 -timeout 0 -v -run SurviveFaults ./cmd/cascade/e2e/disruptive
 
 fuzz: ## Run each fuzz target for FUZZTIME
 	@set -e; grep -rHo --include='*_test.go' '^func Fuzz[[:alnum:]_]*' . | while IFS=': ' read -r file _ target; do \
@@ -30,13 +35,13 @@ fuzz: ## Run each fuzz target for FUZZTIME
 	done
 
 demo: ## Preview, delete and audit a small app on a throwaway cluster
-	@$(GO) run ./deploy/demo
+	@$(GO) run ./cmd/dev/demo
 
 bench: ## Measure previews and deletions beside kubectl
-	@$(GO) run ./deploy/bench
+	@$(GO) run ./cmd/dev/bench
 
 sandbox: ## Run a throwaway control plane and Postgres until Ctrl-C
-	@$(GO) run ./deploy/sandbox/cmd
+	@$(GO) run ./cmd/dev/sandbox
 
 generate: ## Write the generated files again
 	$(GO) generate ./...
@@ -59,7 +64,7 @@ dist: ## Build an archive in dist/ for each of PLATFORMS, with checksums
 		echo "dist/$$name.tar.gz"; \
 		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch \
 			$(GO) build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o "dist/$$name/" ./cmd/cascade; \
-		cp README.md "dist/$$name/"; \
+		cp README.md LICENSE "dist/$$name/"; \
 		tar -C dist -czf "dist/$$name.tar.gz" "$$name"; \
 		rm -r "dist/$$name"; \
 	done

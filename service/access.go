@@ -30,15 +30,15 @@ func (s *Service) readable(ctx context.Context, caller deletion.Caller, id strin
 	return record, nil
 }
 
-// lensFor is how a reader sees a record.
-func lensFor(caller deletion.Caller, record *deletion.Deletion) *deletion.Lens {
-	sight := record.Sight
-	sight.All = sight.All || authz.SeesAll(caller, record)
-	return sight.Lens()
+// redactorFor is how a reader sees a record.
+func redactorFor(caller deletion.Caller, record *deletion.Deletion) *deletion.Redactor {
+	visible := record.Visibility
+	visible.All = visible.All || authz.SeesAll(caller, record)
+	return visible.Redactor()
 }
 
 // shown returns a record as a reader gets it.
 func shown(caller deletion.Caller, record deletion.Deletion) deletion.Deletion {
 	record.AllowedActions = authz.Allowed(caller, &record)
-	return lensFor(caller, &record).Deletion(record)
+	return redactorFor(caller, &record).Deletion(record)
 }

@@ -143,7 +143,7 @@ func (a act) clear(ctx context.Context, from deletion.State, origin *deletion.Or
 	}
 
 	change := deletion.RefusedChange(refusal.Failure(), a.items)
-	change.Origin, change.Sight = origin, &verdict.Sight
+	change.Origin, change.Visibility = origin, &verdict.Visibility
 	change.Denial = &deletion.Denial{Action: *a.action, Error: *refusal.Failure()}
 	var overtaken bool
 	record, err := a.service.store.Update(context.WithoutCancel(ctx), a.record.ID, nil, func(current *deletion.Deletion) ([]deletion.Change, error) {
@@ -161,5 +161,5 @@ func (a act) clear(ctx context.Context, from deletion.State, origin *deletion.Or
 	}
 	a.service.entered(ctx, record)
 	refusal.DeletionID = record.ID
-	return nil, lensFor(a.caller, record).Error(*refusal)
+	return nil, redactorFor(a.caller, record).Error(*refusal)
 }

@@ -80,16 +80,16 @@ func (s *Service) Receipt(ctx context.Context, caller deletion.Caller, id string
 		return deletion.Receipt{}, refusal
 	}
 	receipt, err := s.store.Receipt(ctx, id)
-	if err != nil || authz.SeesAll(caller, record) || record.Sight.All {
+	if err != nil || authz.SeesAll(caller, record) || record.Visibility.All {
 		return receipt, err
 	}
-	lens := record.Sight.Lens()
+	redactor := record.Visibility.Redactor()
 	for _, proven := range receipt.Entries {
 		entry, err := ledger.Decode(proven.Data)
 		if err != nil {
 			return deletion.Receipt{}, err
 		}
-		if record.Sight.Hides || hidesPartOf(lens, entry.Change) {
+		if record.Visibility.Hides || hidesPartOf(redactor, entry.Change) {
 			return deletion.Receipt{}, deletion.Errorf(deletion.CodeForbidden,
 				"This deletion's entries name objects that you may not list, so only an auditor can get its receipt.")
 		}
@@ -97,11 +97,11 @@ func (s *Service) Receipt(ctx context.Context, caller deletion.Caller, id string
 	return receipt, nil
 }
 
-// hidesPartOf reports whether a change names an object that the lens withholds. Results and blockers can, even when
+// hidesPartOf reports whether a change names an object that the redactor withholds. Results and blockers can, even when
 // the plan did not.
-func hidesPartOf(lens *deletion.Lens, c deletion.Change) bool {
-	hidden := func(object *deletion.ObjectRef) bool { return object != nil && !lens.Shows(*object) }
-	altered := func(text string) bool { return lens.Text(text) != text }
+func hidesPartOf(redactor *deletion.Redactor, c deletion.Change) bool {
+	hidden := func(object *deletion.ObjectRef) bool { return object != nil && !redactor.Shows(*object) }
+	altered := func(text string) bool { return redactor.Text(text) != text }
 	warns := func(w deletion.Warning) bool {
 		return altered(w.Message) || slices.ContainsFunc(w.Objects, func(o deletion.ObjectRef) bool { return hidden(&o) })
 	}

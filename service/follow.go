@@ -72,9 +72,9 @@ func (s *Service) Follow(ctx context.Context, caller deletion.Caller, id string,
 			}
 			event := eventOf(&past, logged.Change)
 			event.ID = strconv.FormatInt(read, 10)
-			// The sight of the moment covers all that the change brought in.
-			record.Sight = past.Sight
-			if err := sink.Send(lensFor(caller, record).Event(event)); err != nil {
+			// The visibility of the moment covers all that the change brought in.
+			record.Visibility = past.Visibility
+			if err := sink.Send(redactorFor(caller, record).Event(event)); err != nil {
 				return err
 			}
 		}

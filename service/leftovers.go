@@ -10,7 +10,7 @@ import (
 	"github.com/cascade/cascade/service/cluster"
 	"github.com/cascade/cascade/service/deletion"
 	"github.com/cascade/cascade/service/plan"
-	"github.com/cascade/cascade/service/sight"
+	"github.com/cascade/cascade/service/visibility"
 )
 
 // leftoverBearers are the resources in which leftovers are commonly found. A caller must be able to list one of them.
@@ -48,7 +48,7 @@ func (s *Service) Leftovers(
 	}); err != nil {
 		return page, err
 	}
-	seen, err := sight.Survey{Cluster: found, Actor: actor, Consistency: deletion.Cached}.Extend(ctx, deletion.Sight{}, sight.Material{Items: items})
+	seen, err := visibility.Survey{Cluster: found, Actor: actor, Consistency: deletion.Cached}.Extend(ctx, deletion.Visibility{}, visibility.Material{Items: items})
 	if err != nil {
 		return page, err
 	}
@@ -60,7 +60,7 @@ func (s *Service) Leftovers(
 		page.NextPageToken = strconv.Itoa(to)
 	}
 	seen.All = seen.All || authz.IsAuditor(caller)
-	page.Items = deletion.Each(all.Items[from:to], seen.Lens().Item)
+	page.Items = deletion.Each(all.Items[from:to], seen.Redactor().Item)
 	return page, nil
 }
 

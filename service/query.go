@@ -59,7 +59,7 @@ func (s *Service) Plan(
 		return page, err
 	}
 	page, err = s.store.PlanPage(ctx, id, fate, request)
-	page.Items = deletion.Each(page.Items, lensFor(caller, record).Item)
+	page.Items = deletion.Each(page.Items, redactorFor(caller, record).Item)
 	return page, err
 }
 
@@ -72,6 +72,6 @@ func (s *Service) Results(
 		return page, err
 	}
 	page, err = s.store.ResultPage(ctx, id, outcome, request)
-	page.Items = deletion.Each(page.Items, lensFor(caller, record).Result)
+	page.Items = deletion.Each(page.Items, redactorFor(caller, record).Result)
 	return page, err
 }

@@ -27,8 +27,8 @@ func (s *Service) Restoration(ctx context.Context, caller deletion.Caller, id, n
 }
 
 func shownRestoration(caller deletion.Caller, record *deletion.Deletion, r deletion.Restoration) deletion.Restoration {
-	lens := lensFor(caller, record)
-	r.Items, r.Warnings = deletion.Each(r.Items, lens.RestoreResult), deletion.Each(r.Warnings, lens.Warning)
+	redactor := redactorFor(caller, record)
+	r.Items, r.Warnings = deletion.Each(r.Items, redactor.RestoreResult), deletion.Each(r.Warnings, redactor.Warning)
 	return r
 }
 

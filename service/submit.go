@@ -98,7 +98,7 @@ func snapshotsDue(request deletion.Request) deletion.Snapshots {
 func newRecord(id string, origin deletion.Origin, verdict preflight.Verdict, state deletion.State) *deletion.Deletion {
 	origin.Cluster, origin.ClusterUID, origin.Request = verdict.Request.Cluster, verdict.ClusterUID, verdict.Request
 	record := &deletion.Deletion{Snapshots: deletion.Snapshots{State: deletion.SnapshotsNone}}
-	record.Apply(deletion.Change{DeletionID: id, At: deletion.Now(), Origin: &origin, Plan: &verdict.Plan, Sight: &verdict.Sight, State: state})
+	record.Apply(deletion.Change{DeletionID: id, At: deletion.Now(), Origin: &origin, Plan: &verdict.Plan, Visibility: &verdict.Visibility, State: state})
 	return record
 }
 

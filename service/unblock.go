@@ -85,11 +85,11 @@ func (a act) unblock(ctx context.Context) (*deletion.Deletion, error) {
 
 // blocker finds the blocker that the action would clear, among those that the caller may see.
 func (a act) blocker() (deletion.Blocker, bool) {
-	lens := lensFor(a.caller, a.record)
+	redactor := redactorFor(a.caller, a.record)
 	for _, blocker := range a.record.Blockers {
 		matches := a.action.Force && blocker.Type == deletion.WaitKubelet ||
 			blocker.Type == deletion.WaitFinalizer && blocker.Name == a.action.Finalizer
-		if matches && blocker.Object.UID == a.action.UID && lens.Shows(blocker.Object) {
+		if matches && blocker.Object.UID == a.action.UID && redactor.Shows(blocker.Object) {
 			return blocker, true
 		}
 	}

@@ -125,7 +125,7 @@ func (s *Store) listLogged(q session, f deletion.Filter, reader deletion.Readabl
 			}
 			// An approver sees all of what others put before them, but no more than anyone of their own.
 			if isOwn {
-				if visible, err := matchesInSight(q, r, f); err != nil {
+				if visible, err := matchesVisibly(q, r, f); err != nil {
 					return nil, err
 				} else if !visible {
 					continue
@@ -146,30 +146,30 @@ func firstSeq(t time.Time) int64 {
 	return (nanos(t) + seqsPerMicrosecond - 1) / seqsPerMicrosecond * seqsPerMicrosecond
 }
 
-// matchesInSight reports whether a record that matches still does without the names that it hides from its requester.
-func matchesInSight(q session, r *record, f deletion.Filter) (bool, error) {
-	if r.Deletion.Sight.All || f.Name == "" && f.Namespace == "" {
+// matchesVisibly reports whether a record that matches still does without the names that it hides from its requester.
+func matchesVisibly(q session, r *record, f deletion.Filter) (bool, error) {
+	if r.Deletion.Visibility.All || f.Name == "" && f.Namespace == "" {
 		return true, nil
 	}
 	var scopes []objectRow
 	if err := matchingObjects(q, f).Distinct("group_kind", "namespace").Where("seq = ?", r.seq).Find(&scopes).Error; err != nil {
 		return false, err
 	}
-	lens := r.Deletion.Sight.Lens()
+	redactor := r.Deletion.Visibility.Redactor()
 	return slices.ContainsFunc(scopes, func(scope objectRow) bool {
 		kind := schema.ParseGroupKind(scope.GroupKind)
 		object := deletion.ObjectRef{APIVersion: kind.Group + "/", Kind: kind.Kind, Namespace: scope.Namespace, Name: f.Name}
 		if object.Is("", "Namespace") {
 			object.Namespace, object.Name = "", scope.Namespace
 		}
-		return givesNothingAway(lens, f, object)
+		return givesNothingAway(redactor, f, object)
 	}), nil
 }
 
 // givesNothingAway reports whether the requester may learn that an object matched a filter.
-func givesNothingAway(lens *deletion.Lens, f deletion.Filter, object deletion.ObjectRef) bool {
+func givesNothingAway(redactor *deletion.Redactor, f deletion.Filter, object deletion.ObjectRef) bool {
 	byName := f.Name != "" || f.Namespace != "" && object.Is("", "Namespace")
-	return !byName || lens.Shows(object)
+	return !byName || redactor.Shows(object)
 }
 
 func listSaved(q session, f deletion.Filter, reader deletion.Readable, from cursor, limit int) ([]listed, error) {
@@ -218,17 +218,17 @@ func savedObjectMatches(q session, r *record, f deletion.Filter, reader deletion
 	if !reader.All && !reader.Owns(&r.Deletion) {
 		return false, nil
 	}
-	facets, sight := ledger.FilterFacets(f), r.Deletion.Sight
-	sight.All = sight.All || reader.All
-	if n := len(facets.Terms()); n == 0 || n == 1 && sight.All && f.Group == "" {
+	facets, visible := ledger.FilterFacets(f), r.Deletion.Visibility
+	visible.All = visible.All || reader.All
+	if n := len(facets.Terms()); n == 0 || n == 1 && visible.All && f.Group == "" {
 		return true, nil
 	}
 	items, err := savedItems(q, r.Deletion.ID, r.Objects)
 	if own, ok := errors.AsType[passed](err); ok && errors.Is(own.error, errMoved) {
 		return false, nil
 	}
-	lens := sight.Lens()
+	redactor := visible.Redactor()
 	return slices.ContainsFunc(items, func(item deletion.Item) bool {
-		return ledger.MatchObject(f, item.Object) && givesNothingAway(lens, f, item.Object)
+		return ledger.MatchObject(f, item.Object) && givesNothingAway(redactor, f, item.Object)
 	}), err
 }

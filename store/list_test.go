@@ -21,7 +21,7 @@ func TestList(t *testing.T) {
 				func(d *deletion.Deletion) { d.Requester.User, d.Cluster, d.Plan.ApprovalRequired = "bo", "east", true }, // b
 				func(d *deletion.Deletion) { // c: alice named web, and may list nothing.
 					d.Plan.ApprovalRequired = true
-					d.Sight = deletion.Sight{Hides: true, Named: []deletion.ObjectRef{d.Plan.Items[0].Object}}
+					d.Visibility = deletion.Visibility{Hides: true, Named: []deletion.ObjectRef{d.Plan.Items[0].Object}}
 					d.Plan.Items[2].Object = deletion.ObjectRef{APIVersion: "v1", Kind: "Namespace", Name: "prod", UID: "n"}
 				},
 				func(d *deletion.Deletion) { d.Requester.User, d.Plan.Items[1].Object.Namespace = "cy", "prod" }, // d

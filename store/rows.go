@@ -87,8 +87,8 @@ func (r snapshotRow) values() []any { return []any{r.Seq, r.Chunk, r.Data} }
 // origin is the part of a header that can be large and seldom changes.
 type origin struct {
 	deletion.Origin
-	Plan  deletion.Plan  `json:"plan"`
-	Sight deletion.Sight `json:"sight"`
+	Plan       deletion.Plan       `json:"plan"`
+	Visibility deletion.Visibility `json:"sight"`
 }
 
 // status is the rest of a header.
@@ -104,7 +104,7 @@ type status struct {
 }
 
 func originOf(d *deletion.Deletion) origin {
-	return origin{Origin: d.Origin, Plan: withoutItems(d.Plan), Sight: d.Sight}
+	return origin{Origin: d.Origin, Plan: withoutItems(d.Plan), Visibility: d.Visibility}
 }
 
 func statusOf(d *deletion.Deletion) status {
@@ -113,7 +113,7 @@ func statusOf(d *deletion.Deletion) status {
 
 func header(id string, o origin, s status) deletion.Deletion {
 	d := deletion.Deletion{
-		State: s.State, Done: s.State.Done(), Origin: o.Origin, Plan: o.Plan, Sight: o.Sight, StartedAt: s.StartedAt,
+		State: s.State, Done: s.State.Done(), Origin: o.Origin, Plan: o.Plan, Visibility: o.Visibility, StartedAt: s.StartedAt,
 		FinishedAt: s.FinishedAt, Actions: s.Actions, Blockers: s.Blockers, Snapshots: s.Snapshots, Error: s.Error,
 	}
 	d.Apply(deletion.Change{DeletionID: id, Summary: &s.Summary}) // This leaves no array nil.
@@ -253,8 +253,8 @@ func (s *Store) decodeOrigin(text string) (origin, error) {
 	// Callers edit what they are given.
 	o.Request.Targets, o.Request.Labels = slices.Clone(o.Request.Targets), maps.Clone(o.Request.Labels)
 	o.Plan.Warnings, o.Plan.Missing = slices.Clone(o.Plan.Warnings), slices.Clone(o.Plan.Missing)
-	o.Sight.Listable, o.Sight.Unlistable = slices.Clone(o.Sight.Listable), slices.Clone(o.Sight.Unlistable)
-	o.Sight.Named, o.Sight.HiddenCauses = slices.Clone(o.Sight.Named), slices.Clone(o.Sight.HiddenCauses)
+	o.Visibility.Listable, o.Visibility.Unlistable = slices.Clone(o.Visibility.Listable), slices.Clone(o.Visibility.Unlistable)
+	o.Visibility.Named, o.Visibility.HiddenCauses = slices.Clone(o.Visibility.Named), slices.Clone(o.Visibility.HiddenCauses)
 	return o, nil
 }
 

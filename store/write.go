@@ -45,7 +45,7 @@ func opening(d *deletion.Deletion, items []deletion.Item) []deletion.Change {
 	snapshots.State = cmp.Or(snapshots.State, deletion.SnapshotsNone)
 	changes := []deletion.Change{{
 		Type: deletion.ChangeRequested, At: d.CreatedAt, State: deletion.StatePlanned,
-		Origin: new(d.Origin), Plan: new(d.Plan), Sight: new(d.Sight), Snapshots: &snapshots,
+		Origin: new(d.Origin), Plan: new(d.Plan), Visibility: new(d.Visibility), Snapshots: &snapshots,
 	}}
 	for chunk := range slices.Chunk(items, chunkSize) {
 		changes = append(changes, deletion.Change{Type: deletion.ChangePlanned, At: d.CreatedAt, Items: chunk})
@@ -62,7 +62,7 @@ type Decide = func(*deletion.Deletion) ([]deletion.Change, error)
 
 // Update applies and logs the changes that fn decides on, binds the key, and returns the new header.
 //
-// A saved plan enters the log when a change moves it out of Planned, with the Origin, Plan and Sight of the first change
+// A saved plan enters the log when a change moves it out of Planned, with the Origin, Plan and Visibility of the first change
 // in place of the saved ones. Changes that do not are logged as part of no record, and the plan stays as it was saved.
 func (s *Store) Update(ctx context.Context, id string, key *Reservation, fn Decide) (*deletion.Deletion, error) {
 	return s.update(ctx, id, key, func(_ session, r *record) ([]deletion.Change, error) { return decide(r, fn) })
@@ -123,8 +123,8 @@ func (s *Store) commitSaved(tx session, r *record, changes []deletion.Change, ke
 	}
 	changes = slices.Clone(changes)
 	first := &changes[0]
-	d.Apply(deletion.Change{DeletionID: d.ID, Origin: first.Origin, Plan: first.Plan, Sight: first.Sight})
-	first.Origin, first.Plan, first.Sight = nil, nil, nil
+	d.Apply(deletion.Change{DeletionID: d.ID, Origin: first.Origin, Plan: first.Plan, Visibility: first.Visibility})
+	first.Origin, first.Plan, first.Visibility = nil, nil, nil
 	*r = record{Record: ledger.Record{Deletion: deletion.Deletion{ID: d.ID, Origin: d.Origin}}}
 	return s.commit(tx, r, append(opening(&d, items), changes...), key)
 }
@@ -251,7 +251,7 @@ func (w *writer) apply(c deletion.Change) error {
 		return err
 	}
 	w.drafts = append(w.drafts, d)
-	w.newOrigin = w.newOrigin || c.Origin != nil || c.Plan != nil || c.Sight != nil
+	w.newOrigin = w.newOrigin || c.Origin != nil || c.Plan != nil || c.Visibility != nil
 	w.hasAction = w.hasAction || c.Action != nil
 	w.dropSnapshots = w.dropSnapshots || dropsSnapshots(c)
 	if now := r.Deletion.State; now != was && now != deletion.StatePlanned {

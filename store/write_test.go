@@ -52,7 +52,7 @@ func TestARecordIsItsChangesAndOutlastsARestart(t *testing.T) {
 		restarted := open(t, f.cfg)
 		for _, got := range []*deletion.Deletion{&replayed, f.get(d.ID), restarted.get(d.ID)} {
 			equal(t, "header", string(st.Must(json.Marshal(got))), string(st.Must(json.Marshal(final))))
-			equal(t, "sight", got.Sight, d.Sight)
+			equal(t, "visibility", got.Visibility, d.Visibility)
 		}
 		equal(t, "items", st.Must(restarted.Items(f.ctx, d.ID)), items)
 		equal(t, "results", walk(t, 400, func(p deletion.PageRequest) (deletion.Page[deletion.Result], error) {

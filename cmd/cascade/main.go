@@ -2,65 +2,12 @@
 package main
 
 import (
-	"context"
-	"fmt"
 	"os"
-	"os/signal"
-	"path/filepath"
-	"strings"
-	"syscall"
 
-	"github.com/spf13/cobra"
-
-	"github.com/cascade/cascade/cmd/cascade/cli"
-	"github.com/cascade/cascade/cmd/cascade/cli/terminal"
-	"github.com/cascade/cascade/cmd/cascade/cli/view"
+	"github.com/cascade/cascade/cmd/cascade/internal/cli"
 )
 
-func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	// After the first signal, a second one ends the process at once.
-	context.AfterFunc(ctx, stop)
+// version is set by the linker in release builds.
+var version string
 
-	root := newRootCommand()
-	// kubectl finds a plugin, and the program that completes for it, by these names.
-	switch strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe") {
-	case "kubectl_complete-cascade":
-		root.SetArgs(append([]string{cobra.ShellCompRequestCmd}, os.Args[1:]...))
-	case "kubectl-cascade":
-		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl cascade"}
-	}
-	err := root.ExecuteContext(ctx)
-	os.Exit(cli.Report(ctx, view.View{Screen: terminal.Open(os.Stderr), Program: root.DisplayName()}, err))
-}
-
-func newRootCommand() *cobra.Command {
-	cobra.EnableCommandSorting = false
-	root := &cobra.Command{
-		Use:   "cascade",
-		Short: "Auditable Kubernetes deletions: see what will go, delete it, and keep the record",
-		Long: `Auditable Kubernetes deletions: see what will go, delete it, and keep the record.
-
-Commands call the server in CASCADE_SERVER with the token in CASCADE_TOKEN.
-With no server, plan works straight from your kubeconfig.`,
-		SilenceUsage:      true,
-		SilenceErrors:     true,
-		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return readEnvironment(cmd.Flags()) },
-	}
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
-	})
-	group := func(title string, commands ...*cobra.Command) {
-		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
-		for _, cmd := range commands {
-			cmd.GroupID = title
-			root.AddCommand(cmd)
-		}
-	}
-	group("Deleting", newPlanCommand(), newDeleteCommand(), newExecuteCommand(), newCancelCommand(), newUnblockCommand(), newLeftoversCommand())
-	group("Approving", newApproveCommand(), newRejectCommand())
-	group("Records", newGetCommand(), newListCommand(), newReplayCommand(), newRestoreCommand(), newEraseSnapshotsCommand(), newAuditCommand())
-	group("The server", newWhoAmICommand(), newClustersCommand(), newServeCommand(), newTokenCommand())
-	root.AddCommand(newVersionCommand(), newInitKeysCommand())
-	return root
-}
+func main() { os.Exit(cli.Main(version)) }

@@ -13,9 +13,9 @@ type Change struct {
 
 	Origin *Origin `json:"origin,omitempty"`
 	// The plan without its items, which follow in Planned changes.
-	Plan  *Plan  `json:"plan,omitempty"`
-	Items []Item `json:"items,omitempty"`
-	Sight *Sight `json:"sight,omitempty"`
+	Plan       *Plan       `json:"plan,omitempty"`
+	Items      []Item      `json:"items,omitempty"`
+	Visibility *Visibility `json:"sight,omitempty"`
 
 	Action *Action  `json:"action,omitempty"`
 	State  State    `json:"state,omitempty"`
@@ -79,8 +79,8 @@ func (d *Deletion) Apply(c Change) {
 	if c.Plan != nil {
 		d.Plan = *c.Plan
 	}
-	if c.Sight != nil {
-		d.Sight = *c.Sight
+	if c.Visibility != nil {
+		d.Visibility = *c.Visibility
 	}
 	if c.Action != nil {
 		d.Actions = append(d.Actions, *c.Action)

@@ -28,8 +28,8 @@ type Deletion struct {
 	// receipt. Absent from a plan that was made without a server.
 	AllowedActions []Permission `json:"allowedActions,omitzero" swaggertype:"array,string" validate:"optional"`
 
-	// Sight is what the requester may see of it.
-	Sight Sight `json:"-"`
+	// Visibility is what the requester may see of it.
+	Visibility Visibility `json:"-"`
 } //	@name	Deletion
 
 // Origin says who asked for what, and when.

@@ -10,7 +10,7 @@ import (
 const withheld = "Details are withheld, because you may not list this kind here."
 
 // Deletion returns the record as the requester may see it.
-func (l *Lens) Deletion(d Deletion) Deletion {
+func (l *Redactor) Deletion(d Deletion) Deletion {
 	if l.all {
 		return d
 	}
@@ -23,7 +23,7 @@ func (l *Lens) Deletion(d Deletion) Deletion {
 }
 
 // Item redacts a plan item.
-func (l *Lens) Item(item Item) Item {
+func (l *Redactor) Item(item Item) Item {
 	if l.all {
 		return item
 	}
@@ -41,7 +41,7 @@ func (l *Lens) Item(item Item) Item {
 }
 
 // Result redacts a result.
-func (l *Lens) Result(result Result) Result {
+func (l *Redactor) Result(result Result) Result {
 	result.Status = l.status(result.Object, result.Status)
 	if !l.Shows(result.Object) {
 		result.Object, result.ReplacedBy, result.Volume, result.Redacted = l.Object(result.Object), "", nil, true
@@ -50,7 +50,7 @@ func (l *Lens) Result(result Result) Result {
 }
 
 // RestoreResult redacts a result of a restore.
-func (l *Lens) RestoreResult(result RestoreResult) RestoreResult {
+func (l *Redactor) RestoreResult(result RestoreResult) RestoreResult {
 	result.Status = l.status(result.Object, result.Status)
 	if !l.Shows(result.Object) {
 		result.Object, result.NewUID, result.Redacted = l.Object(result.Object), "", true
@@ -59,7 +59,7 @@ func (l *Lens) RestoreResult(result RestoreResult) RestoreResult {
 }
 
 // Blocker redacts a blocker.
-func (l *Lens) Blocker(blocker Blocker) Blocker {
+func (l *Redactor) Blocker(blocker Blocker) Blocker {
 	blocker.Name, blocker.Cause = l.cause(blocker.Name, blocker.Cause)
 	if l.Shows(blocker.Object) {
 		blocker.Message = l.Text(blocker.Message)
@@ -70,14 +70,14 @@ func (l *Lens) Blocker(blocker Blocker) Blocker {
 }
 
 // Warning redacts a warning.
-func (l *Lens) Warning(warning Warning) Warning {
+func (l *Redactor) Warning(warning Warning) Warning {
 	warning.Message = l.textAbout(warning.Message, warning.Objects)
 	warning.Objects = Each(warning.Objects, l.Object)
 	return warning
 }
 
 // Failure redacts a record's error, which may be nil.
-func (l *Lens) Failure(failure *Failure) *Failure {
+func (l *Redactor) Failure(failure *Failure) *Failure {
 	if failure == nil {
 		return nil
 	}
@@ -89,7 +89,7 @@ func (l *Lens) Failure(failure *Failure) *Failure {
 }
 
 // Error redacts an error and its evidence.
-func (l *Lens) Error(err Error) *Error {
+func (l *Redactor) Error(err Error) *Error {
 	err.Message = l.textAbout(err.Message, err.Objects)
 	err.Objects = Each(err.Objects, l.Object)
 	err.Warnings = Each(err.Warnings, l.Warning)
@@ -97,28 +97,28 @@ func (l *Lens) Error(err Error) *Error {
 	return &err
 }
 
-func (l *Lens) difference(diff Difference) Difference {
+func (l *Redactor) difference(diff Difference) Difference {
 	diff.Message = l.Text(diff.Message)
 	_, diff.Object = l.cause("", diff.Object)
 	return diff
 }
 
 // Event redacts an event.
-func (l *Lens) Event(event Event) Event {
+func (l *Redactor) Event(event Event) Event {
 	event.Blockers = Each(event.Blockers, l.Blocker)
 	event.Results = Each(event.Results, l.Result)
 	event.Error = l.Failure(event.Error)
 	return event
 }
 
-func (l *Lens) cause(name string, object *ObjectRef) (string, *ObjectRef) {
+func (l *Redactor) cause(name string, object *ObjectRef) (string, *ObjectRef) {
 	if object == nil || l.Shows(*object) {
 		return name, object
 	}
 	return "", new(l.Object(*object))
 }
 
-func (l *Lens) status(object ObjectRef, status metav1.Status) metav1.Status {
+func (l *Redactor) status(object ObjectRef, status metav1.Status) metav1.Status {
 	if !l.Shows(object) {
 		return NewStatus(l.Object(object), status.Code, status.Reason, withheld)
 	}
@@ -127,7 +127,7 @@ func (l *Lens) status(object ObjectRef, status metav1.Status) metav1.Status {
 }
 
 // textAbout is Text for a message that may quote the cluster, which names objects in forms of its own.
-func (l *Lens) textAbout(message string, objects []ObjectRef) string {
+func (l *Redactor) textAbout(message string, objects []ObjectRef) string {
 	message = l.Text(message)
 	for _, object := range objects {
 		if object.Name == "" || l.Shows(object) {

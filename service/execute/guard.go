@@ -17,8 +17,8 @@ const verdictLife = 10 * time.Second
 // refusal is why a deletion may send no more.
 type refusal struct {
 	failure *deletion.Failure
-	// sight covers the objects that the failure names, if it names others than the plan.
-	sight *deletion.Sight
+	// visible covers the objects that the failure names, if it names others than the plan.
+	visible *deletion.Visibility
 }
 
 // isCleared allows for another replica's clock, which may be ahead.
@@ -34,7 +34,7 @@ func (r *run) recheck(ctx context.Context, owed []deletion.Item) (*refusal, erro
 		return nil, err
 	}
 	if verdict.Refusal != nil {
-		return &refusal{verdict.Refusal.Failure(), &verdict.Sight}, nil
+		return &refusal{verdict.Refusal.Failure(), &verdict.Visibility}, nil
 	}
 	r.clearedAt = time.Now()
 	return nil, nil

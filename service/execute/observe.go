@@ -10,7 +10,7 @@ import (
 
 // observe reads every object that is not yet final, live, and judges what is going to go.
 func (r *run) observe(ctx context.Context) {
-	r.watch.calm()
+	r.watch.markClean()
 	r.noteDeleted()
 	r.read(ctx, r.where(func(n *node) bool { return !r.final(n) }))
 	r.noteOvertaken()

@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/cascade/cascade/service/deletion"
-	"github.com/cascade/cascade/service/sight"
+	"github.com/cascade/cascade/service/visibility"
 )
 
 // begin records, before the first write, that writes may follow. Only what is missing at this moment can be called
@@ -66,16 +66,16 @@ func (r *run) commit(ctx context.Context, change deletion.Change, nodes []*node)
 	if change.State != "" {
 		change.Type = deletion.ChangeState
 	}
-	known := r.record.Sight
+	known := r.record.Visibility
 	if r.refusal != nil {
-		change.Error, known = cmp.Or(change.Error, r.refusal.failure), *cmp.Or(r.refusal.sight, &known)
+		change.Error, known = cmp.Or(change.Error, r.refusal.failure), *cmp.Or(r.refusal.visible, &known)
 	}
 	change.Attributions = r.unrecordedAttributions(nodes)
 	if reflect.DeepEqual(change.Blockers, r.record.Blockers) {
 		change.Blockers = nil
 	}
-	if wider := r.widenSight(ctx, known, change); !reflect.DeepEqual(wider, r.record.Sight) {
-		change.Sight = &wider
+	if wider := r.widenVisibility(ctx, known, change); !reflect.DeepEqual(wider, r.record.Visibility) {
+		change.Visibility = &wider
 	}
 	r.lease.Tracked = r.strays()
 	record, err := r.lease.Update(ctx, func(*deletion.Deletion) ([]deletion.Change, error) {
@@ -118,16 +118,16 @@ func (r *run) isNews(change deletion.Change) bool {
 		change.Blockers != nil && !reflect.DeepEqual(change.Blockers, r.record.Blockers)
 }
 
-// widenSight covers the objects that a change brings into the record.
-func (r *run) widenSight(ctx context.Context, known deletion.Sight, change deletion.Change) deletion.Sight {
+// widenVisibility covers the objects that a change brings into the record.
+func (r *run) widenVisibility(ctx context.Context, known deletion.Visibility, change deletion.Change) deletion.Visibility {
 	unplanned := slices.DeleteFunc(slices.Clone(change.Results), func(result deletion.Result) bool {
 		return result.Planned != "" && result.Status.Status == metav1.StatusSuccess
 	})
 	if r.cluster == nil || len(unplanned)+len(change.Blockers) == 0 {
 		return known
 	}
-	survey := sight.Survey{Cluster: r.cluster, Actor: r.actor, Consistency: deletion.Cached}
-	wider, err := survey.Extend(ctx, known, sight.Material{Results: unplanned, Blockers: change.Blockers})
+	survey := visibility.Survey{Cluster: r.cluster, Actor: r.actor, Consistency: deletion.Cached}
+	wider, err := survey.Extend(ctx, known, visibility.Material{Results: unplanned, Blockers: change.Blockers})
 	if err != nil {
 		// What was not asked about stays hidden.
 		wider.Hides = true

@@ -29,8 +29,8 @@ type watch struct {
 	unsubscribe func()
 	// deleted are the objects seen to go since the last take.
 	deleted []*plan.Object
-	// stirred is set by any event since the cluster was last read.
-	stirred bool
+	// dirty is set by any event since the cluster was last read.
+	dirty bool
 	// resting is how each object stood when the deletion went to sleep, and nil while an attempt runs.
 	resting map[types.UID]*plan.Object
 	// debounce gathers a burst of events into one attempt.
@@ -126,7 +126,7 @@ func (w *watch) hear(event cluster.Event) {
 	} else if before, known := w.resting[event.Object.UID]; known && alike(before, event.Object) {
 		return
 	}
-	w.stirred = true
+	w.dirty = true
 	if w.resting != nil {
 		w.arm()
 	}
@@ -160,11 +160,11 @@ func (w *watch) take() []*plan.Object {
 	return deleted
 }
 
-// calm forgets that there were events, because the caller is about to read the cluster.
-func (w *watch) calm() {
+// markClean forgets that there were events, because the caller is about to read the cluster.
+func (w *watch) markClean() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.stirred = false
+	w.dirty = false
 }
 
 // sleep has the deletion woken when one of its objects changes.
@@ -178,7 +178,7 @@ func (w *watch) sleep(r *run) {
 	defer w.mu.Unlock()
 	// A long wait need not be followed as closely as a short one, and a large deletion is dearer to look at.
 	w.resting, w.debounce = resting, min(r.age()/20, time.Second)+time.Duration(len(r.nodes))*100*time.Microsecond
-	if w.stirred {
+	if w.dirty {
 		w.arm()
 	}
 }

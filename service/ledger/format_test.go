@@ -57,7 +57,7 @@ func exampleIn(version int) (*log, []deletion.Key) {
 	for _, e := range []ledger.Entry{
 		{Key: &keys[0], Change: deletion.Change{Type: ledger.ChangeKeyAdded}},
 		{Step: 1, Change: deletion.Change{
-			Type: deletion.ChangeRequested, State: deletion.StatePlanned, Origin: &origin, Plan: &plan, Sight: &deletion.Sight{All: true},
+			Type: deletion.ChangeRequested, State: deletion.StatePlanned, Origin: &origin, Plan: &plan, Visibility: &deletion.Visibility{All: true},
 			Snapshots: &deletion.Snapshots{State: deletion.SnapshotsNone},
 		}},
 		{Step: 2, Change: deletion.Change{Type: deletion.ChangePlanned, Items: items}},

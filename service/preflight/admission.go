@@ -76,7 +76,7 @@ func (p *planning) admitTargets(ctx context.Context) error {
 			probe[item.Object.UID] = seen[item.Object.Resource] <= probesPerKind || item.Object.Namespace == "" || p.suspects[item.Object.UID]
 		}
 	}
-	lens := p.sight.Lens()
+	redactor := p.visible.Redactor()
 	return inParallel(targets, func(_ int, item deletion.Item) error {
 		if err := p.rights.toDelete(ctx, item.Object); err != nil {
 			return err
@@ -84,7 +84,7 @@ func (p *planning) admitTargets(ctx context.Context) error {
 		if p.begun() || !probe[item.Object.UID] || p.objects[item.Object.UID].Terminating || item.Object.UID == p.guess.uid {
 			return nil
 		}
-		return verdictOnTarget(item.Object, p.dryRun(ctx, item.Object), lens)
+		return verdictOnTarget(item.Object, p.dryRun(ctx, item.Object), redactor)
 	})
 }
 
@@ -107,7 +107,7 @@ func (p *planning) dryRun(ctx context.Context, target deletion.ObjectRef) error 
 	return err
 }
 
-func verdictOnTarget(object deletion.ObjectRef, err error, lens *deletion.Lens) error {
+func verdictOnTarget(object deletion.ObjectRef, err error, redactor *deletion.Redactor) error {
 	if err == nil {
 		return nil
 	}
@@ -122,7 +122,7 @@ func verdictOnTarget(object deletion.ObjectRef, err error, lens *deletion.Lens) 
 	default:
 		return deletion.Errorf(deletion.CodeClusterUnavailable, "The cluster did not answer a dry run for %s.", object.Resource).Because(err)
 	}
-	if !lens.Shows(object) {
+	if !redactor.Shows(object) {
 		// The cluster's answer names the object in a form that redaction cannot find.
 		return deletion.Errorf(code, "The cluster refuses to delete %s.", object).About(object).Because(err)
 	}

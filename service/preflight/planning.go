@@ -11,7 +11,7 @@ import (
 	"github.com/cascade/cascade/service/deletion"
 	"github.com/cascade/cascade/service/plan"
 	"github.com/cascade/cascade/service/restore"
-	"github.com/cascade/cascade/service/sight"
+	"github.com/cascade/cascade/service/visibility"
 )
 
 // planning is one request on its way to a guarded plan. After a refusal it holds as much as had been found out.
@@ -34,7 +34,7 @@ type planning struct {
 	clusterUID types.UID
 	targets    []target
 	plan       deletion.Plan
-	sight      deletion.Sight
+	visible    deletion.Visibility
 	diff       []deletion.Difference
 	// objects are the plan's items as they were read.
 	objects map[types.UID]*plan.Object
@@ -109,7 +109,7 @@ func (p *planning) makePlan(ctx context.Context) error {
 		}
 		p.plan.Warnings = append(p.plan.Warnings, warnings...)
 	}
-	return p.survey(ctx, sight.Material{Items: p.plan.Items, Warnings: p.plan.Warnings})
+	return p.survey(ctx, visibility.Material{Items: p.plan.Items, Warnings: p.plan.Warnings})
 }
 
 func (p *planning) labelsOf(ctx context.Context, namespace string) (map[string]string, error) {
@@ -178,7 +178,7 @@ func (p *planning) note(view plan.View, drawn deletion.Plan, fresh []*plan.Objec
 }
 
 // survey widens what the caller is known to see.
-func (p *planning) survey(ctx context.Context, material sight.Material) (err error) {
-	p.sight, err = sight.Survey{Cluster: p.cluster, Actor: p.actor, Consistency: p.request.Consistency}.Extend(ctx, p.sight, material)
+func (p *planning) survey(ctx context.Context, material visibility.Material) (err error) {
+	p.visible, err = visibility.Survey{Cluster: p.cluster, Actor: p.actor, Consistency: p.request.Consistency}.Extend(ctx, p.visible, material)
 	return err
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/cascade/cascade/service/cluster"
 	"github.com/cascade/cascade/service/deletion"
 	"github.com/cascade/cascade/service/policy"
-	"github.com/cascade/cascade/service/sight"
+	"github.com/cascade/cascade/service/visibility"
 )
 
 // Checker plans requests and judges the plans. It is safe for concurrent use.
@@ -36,8 +36,8 @@ type Verdict struct {
 	Request    deletion.Request
 	ClusterUID types.UID
 	Plan       deletion.Plan
-	// Sight covers every object that the plan and the refusal name.
-	Sight deletion.Sight
+	// Visibility covers every object that the plan and the refusal name.
+	Visibility deletion.Visibility
 	// Refusal is nil if the deletion may run, once it has the approval that the plan asks for.
 	Refusal *deletion.Error
 	// Refused are the plan's items, or what stands for the targets where no plan was made.
@@ -52,7 +52,7 @@ func (c *Checker) Check(ctx context.Context, id string, caller deletion.Caller, 
 		return Verdict{}, err
 	}
 	p := c.newPlanning(found, id, caller, request)
-	p.sight.All = c.Local
+	p.visible.All = c.Local
 	return p.verdict(ctx, p.run(ctx))
 }
 
@@ -70,13 +70,13 @@ func (p *planning) verdict(ctx context.Context, err error) (Verdict, error) {
 	}
 	var refused []deletion.Item
 	if refusal != nil {
-		if p.survey(ctx, sight.Material{Error: refusal}) != nil {
+		if p.survey(ctx, visibility.Material{Error: refusal}) != nil {
 			// Whatever could not be asked about stays hidden.
-			p.sight.Hides = true
+			p.visible.Hides = true
 		}
 		refused = p.refusedItems()
 	}
-	return Verdict{Request: p.request, ClusterUID: p.clusterUID, Plan: p.plan, Sight: p.sight, Refusal: refusal, Refused: refused}, nil
+	return Verdict{Request: p.request, ClusterUID: p.clusterUID, Plan: p.plan, Visibility: p.visible, Refusal: refusal, Refused: refused}, nil
 }
 
 func (p *planning) refusedItems() []deletion.Item {

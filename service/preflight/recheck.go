@@ -34,9 +34,9 @@ func (c *Checker) Recheck(ctx context.Context, pending Pending) (Verdict, error)
 		owesRelease := slices.ContainsFunc(p.owed, func(item deletion.Item) bool { return item.Reason == deletion.ReasonInHelmRelease })
 		p.request.Targets = slices.DeleteFunc(slices.Clone(request.Targets), func(t deletion.Target) bool { return t.HelmRelease == "" || !owesRelease })
 	}
-	// The record's sight goes on covering the items that it shows.
-	p.sight = record.Sight
-	p.sight.Named = slices.Clip(p.sight.Named)
+	// The record's visibility goes on covering the items that it shows.
+	p.visible = record.Visibility
+	p.visible.Named = slices.Clip(p.visible.Named)
 
 	switch same, isErr := found.Is(ctx, record.ClusterUID, deletion.Live); {
 	case isErr != nil:
@@ -46,7 +46,7 @@ func (c *Checker) Recheck(ctx context.Context, pending Pending) (Verdict, error)
 	default:
 		err = deletion.Stale(deletion.Difference{Message: "The name " + record.Cluster + " now stands for another cluster."})
 	}
-	p.sight.Named = record.Sight.Named
+	p.visible.Named = record.Visibility.Named
 	switch deletion.CodeOf(err) {
 	case deletion.CodeUnknownKind, deletion.CodeAmbiguousKind, deletion.CodeInvalidRequest:
 		err = deletion.Stale(deletion.Difference{Message: err.Error()})

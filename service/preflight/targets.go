@@ -70,7 +70,7 @@ func (p *planning) spellTargets(ctx context.Context) error {
 		t.Target, t.field = given, fmt.Sprintf("targets[%d]", i)
 		if t.HelmRelease != "" {
 			t.ref = deletion.ObjectRef{APIVersion: "helm.sh/v3", Kind: "Release", Resource: "releases", Namespace: t.Namespace, Name: t.HelmRelease}
-			p.sight.Named = append(p.sight.Named, t.ref)
+			p.visible.Named = append(p.visible.Named, t.ref)
 			continue
 		}
 		spelling := [2]string{t.APIVersion, t.Kind}
@@ -85,7 +85,7 @@ func (p *planning) spellTargets(ctx context.Context) error {
 			return err
 		}
 		if p.request.Targets[i] = t.Target; t.Name != "" {
-			p.sight.Named = append(p.sight.Named, t.ref)
+			p.visible.Named = append(p.visible.Named, t.ref)
 		}
 	}
 	return nil

@@ -47,7 +47,7 @@ func Signer(n byte) *ledger.Signer { return Must(ledger.NewSigner(Seed(n))) }
 func Deletion(state deletion.State, user, namespace string, size int) *deletion.Deletion {
 	now := deletion.Now()
 	d := &deletion.Deletion{
-		ID: Must(uuid.NewV7()).String(), State: state, Sight: deletion.Sight{All: true},
+		ID: Must(uuid.NewV7()).String(), State: state, Visibility: deletion.Visibility{All: true},
 		Origin: deletion.Origin{
 			Cluster: "default", CreatedAt: now, Requester: deletion.Caller{User: user, Groups: []string{"shop"}, SourceIP: "192.0.2.7"},
 			Request: deletion.Request{

@@ -18,6 +18,9 @@ import (
 // CASCADE_TEST_BINARY names one to use instead, such as a release build.
 func Binary(t testing.TB) string {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("it needs the binary")
+	}
 	path, err := build()
 	check(t, err)
 	return path

@@ -46,6 +46,7 @@ func Main(m *testing.M, opts sandbox.Options) {
 // Shared returns the package's sandbox, starting it on first use. Tests that stop a server use New instead.
 func Shared(t testing.TB) *Env {
 	t.Helper()
+	skipIfQuick(t)
 	if shared == nil {
 		t.Fatal("sandboxtest.Shared needs a TestMain that calls sandboxtest.Main")
 	}
@@ -57,10 +58,18 @@ func Shared(t testing.TB) *Env {
 // New starts a sandbox that ends with the test.
 func New(t testing.TB, opts sandbox.Options) *Env {
 	t.Helper()
+	skipIfQuick(t)
 	env, err := start(t.Context(), opts)
 	check(t, err)
 	t.Cleanup(env.Stop)
 	return env
+}
+
+// skipIfQuick leaves out of make test-quick whatever starts a server.
+func skipIfQuick(t testing.TB) {
+	if testing.Short() {
+		t.Skip("it needs a sandbox")
+	}
 }
 
 func start(ctx context.Context, opts sandbox.Options) (*Env, error) {
@@ -102,7 +111,7 @@ func Manifests(t testing.TB) string {
 	t.Helper()
 	dir := os.Getenv("CASCADE_TEST_MANIFESTS")
 	if dir == "" {
-		t.Skip("CASCADE_TEST_MANIFESTS is not set")
+		t.Skip("CASCADE_TEST_MANIFESTS is not set") // make test says so at its end, where it is seen.
 	}
 	return dir
 }

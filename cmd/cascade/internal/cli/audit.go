@@ -1,0 +1,111 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cascade/cascade/cmd/cascade/internal/cli/session"
+	"github.com/cascade/cascade/cmd/cascade/internal/cli/view"
+)
+
+func newAuditCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "audit",
+		Short: "Search, export and verify the audit trail",
+		// Without these, a misspelt subcommand would print help and succeed.
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(newAuditObjectsCommand(), newAuditExportCommand(), newAuditReceiptCommand(), newAuditCheckpointCommand(), newAuditKeysCommand(),
+		newAuditVerifyCommand(), newAuditRotateCommand())
+	return cmd
+}
+
+func newAuditObjectsCommand() *cobra.Command {
+	var (
+		filter filterFlags
+		limit  uint
+	)
+	c := connection{formats: plainFormats}
+	cmd := &cobra.Command{
+		Use:     "objects",
+		Short:   "Find who deleted an object, when and why",
+		Example: "  cascade audit objects -n shop --kind Secret --since 30d",
+		Args:    cobra.NoArgs,
+	}
+	filter.bindRows(cmd, &c)
+	bindLimit(cmd, &limit)
+	return c.command(cmd, func(ctx context.Context, s *session.Session, _ []string) error {
+		matching, err := filter.read()
+		if err != nil {
+			return err
+		}
+		rows, err := session.Take(s, s.Client.AuditObjects(ctx, matching), limit)
+		if err != nil {
+			return err
+		}
+		return session.PrintList(s, rows, "objects", view.View.AuditRows)
+	})
+}
+
+func newAuditExportCommand() *cobra.Command {
+	var (
+		c      connection
+		filter filterFlags
+		format string
+	)
+	cmd := &cobra.Command{
+		Use:     "export",
+		Short:   "Write every matching row to standard output",
+		Example: "  cascade audit export --since 2026-01-01 --until 2026-04-01 > q1.csv",
+		Args:    cobra.NoArgs,
+	}
+	filter.bindRows(cmd, &c)
+	cmd.Flags().StringVar(&format, "format", "csv", "csv or ndjson")
+	completeFlag(cmd, "format", oneOf([]string{"csv", "ndjson"}))
+	return c.command(cmd, func(ctx context.Context, s *session.Session, _ []string) error {
+		matching, err := filter.read()
+		if err != nil {
+			return err
+		}
+		return s.Export(ctx, matching, format)
+	})
+}
+
+func newAuditReceiptCommand() *cobra.Command {
+	var c connection
+	cmd := &cobra.Command{
+		Use:               "receipt ID",
+		Short:             "Write a deletion's proof, which verify checks offline",
+		Example:           "  cascade audit receipt ID > receipt.json",
+		Args:              oneID,
+		ValidArgsFunction: c.completeIDs(""),
+	}
+	return c.command(cmd, func(ctx context.Context, s *session.Session, args []string) error {
+		return s.Receipt(ctx, args[0])
+	})
+}
+
+func newAuditCheckpointCommand() *cobra.Command {
+	var c connection
+	cmd := &cobra.Command{
+		Use:     "checkpoint",
+		Short:   "Write the log's signed head, to keep elsewhere",
+		Example: "  cascade audit checkpoint > checkpoint.txt",
+		Args:    cobra.NoArgs,
+	}
+	return c.command(cmd, func(ctx context.Context, s *session.Session, _ []string) error { return s.Checkpoint(ctx) })
+}
+
+func newAuditKeysCommand() *cobra.Command {
+	c := connection{formats: plainFormats}
+	cmd := &cobra.Command{Use: "keys", Short: "List the public keys that sign the log, oldest first", Args: cobra.NoArgs}
+	return c.command(cmd, func(ctx context.Context, s *session.Session, _ []string) error {
+		keys, err := s.Client.AuditKeys(ctx)
+		if err != nil {
+			return err
+		}
+		return session.PrintList(s, keys, "keys", view.View.Keys)
+	})
+}

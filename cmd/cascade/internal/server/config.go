@@ -1,0 +1,53 @@
+package server
+
+import (
+	"errors"
+	"log/slog"
+	"net"
+
+	"github.com/cascade/cascade/service/deletion"
+)
+
+// Config is what a server is started with. docs/settings.md describes each field, under its flag.
+type Config struct {
+	Listen, Pprof   string
+	TLSCert, TLSKey string
+	TrustedProxies  []string
+
+	Kubeconfig              string
+	Contexts                []string
+	Impersonate, Accelerate bool
+
+	// Database is a Postgres URL. Without one, records go to SQLite in DataDir.
+	Database, DataDir string
+	KeyDir            string
+
+	AuthFile, PolicyFile, WebhooksFile string
+
+	Limits                     deletion.Limits
+	MaxBody, MaxSavedPlanBytes int64
+	RateLimit                  int
+
+	Log *slog.Logger
+}
+
+func (s *Config) check() error {
+	switch {
+	case !s.Impersonate && !isLoopback(s.Listen):
+		return errors.New("--impersonate=false gives every caller the kubeconfig's rights, so --listen must be a loopback address")
+	case s.Pprof != "" && !isLoopback(s.Pprof):
+		return errors.New("--pprof needs no token, so it must be a loopback address")
+	case (s.TLSCert == "") != (s.TLSKey == ""):
+		return errors.New("--tls-cert and --tls-key go together")
+	case min(s.MaxBody, s.MaxSavedPlanBytes) < 1 || min(s.Limits.Targets, s.Limits.PlanItems, s.Limits.Labels, s.Limits.ReasonChars) < 1:
+		return errors.New("every --max flag must be at least 1")
+	case s.RateLimit < 0:
+		return errors.New("--rate-limit must not be negative")
+	}
+	return nil
+}
+
+func isLoopback(address string) bool {
+	host, _, err := net.SplitHostPort(address)
+	return err == nil && (host == "localhost" || net.ParseIP(host).IsLoopback())
+}

@@ -1,0 +1,150 @@
+package deletion
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Visibility is what a requester may see of a deletion, as the cluster's authorizer answered when it was planned.
+//
+// It lists what may be shown, so the zero value shows nothing.
+type Visibility struct {
+	// All is set for a requester who may list everything.
+	All bool `json:"all,omitempty"`
+	// Listable and Unlistable are the scopes that were asked about.
+	Listable   []Scope `json:"listable,omitempty"`
+	Unlistable []Scope `json:"unlistable,omitempty"`
+	// Named are objects in unlistable scopes that the requester named, and so knows of.
+	Named []ObjectRef `json:"named,omitempty"`
+	// HiddenCauses are the hidden objects that appear in some item's via.
+	HiddenCauses []types.UID `json:"hiddenCauses,omitempty"`
+	// Hides is set when anything in the record is withheld.
+	Hides bool `json:"hides,omitempty"`
+}
+
+// Scope is one kind in one namespace, or in none.
+type Scope struct {
+	Group     string `json:"group,omitempty"`
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace,omitempty"`
+}
+
+// Scope is what one must be allowed to list to learn of the object.
+func (o ObjectRef) Scope() Scope {
+	return Scope{Group: o.Group(), Kind: o.Kind, Namespace: o.Namespace}
+}
+
+// Redactor applies a Visibility to the parts of a record.
+type Redactor struct {
+	all          bool
+	listable     map[Scope]bool
+	mentionable  map[Scope]bool // without the group, which a sentence does not give
+	named        map[ObjectRef]bool
+	namedInText  map[ObjectRef]bool
+	hiddenCauses map[types.UID]bool
+}
+
+// Redactor prepares it for use on many objects.
+func (s Visibility) Redactor() *Redactor {
+	l := &Redactor{
+		all: s.All, listable: map[Scope]bool{}, mentionable: map[Scope]bool{},
+		named: map[ObjectRef]bool{}, namedInText: map[ObjectRef]bool{}, hiddenCauses: map[types.UID]bool{},
+	}
+	for _, scope := range s.Listable {
+		l.listable[scope] = true
+		l.mentionable[Scope{Kind: scope.Kind, Namespace: scope.Namespace}] = true
+	}
+	for _, scope := range s.Unlistable {
+		delete(l.mentionable, Scope{Kind: scope.Kind, Namespace: scope.Namespace})
+	}
+	for _, object := range s.Named {
+		l.named[byName(object)] = true
+		l.namedInText[ObjectRef{Kind: object.Kind, Namespace: object.Namespace, Name: object.Name}] = true
+	}
+	for _, uid := range s.HiddenCauses {
+		l.hiddenCauses[uid] = true
+	}
+	return l
+}
+
+func byName(o ObjectRef) ObjectRef {
+	return ObjectRef{APIVersion: o.Group(), Kind: o.Kind, Namespace: o.Namespace, Name: o.Name}
+}
+
+// Shows reports whether the object's name and UID may be shown.
+func (l *Redactor) Shows(o ObjectRef) bool {
+	return l.all || l.listable[o.Scope()] || l.named[byName(o)]
+}
+
+// ShowsMention is Shows for an object that Mentions found, whose group is unknown.
+func (l *Redactor) ShowsMention(o ObjectRef) bool {
+	return l.all || l.mentionable[o.Scope()] || l.namedInText[o]
+}
+
+// mention matches what ObjectRef.String writes.
+var mention = regexp.MustCompile(`\b[A-Za-z][A-Za-z0-9-]* "(?:[^"\\]|\\.)*"`)
+
+// Mentions returns the objects that a message may name, by kind, namespace and name.
+//
+// Any word before a quoted string counts, so callers check that the word is a kind.
+func Mentions(message string) []ObjectRef {
+	if !strings.Contains(message, ` "`) {
+		return nil
+	}
+	var found []ObjectRef
+	for _, match := range mention.FindAllString(message, -1) {
+		found = append(found, parseMention(match))
+	}
+	return found
+}
+
+func parseMention(match string) ObjectRef {
+	kind, quoted, _ := strings.Cut(match, " ")
+	path, err := strconv.Unquote(quoted)
+	if err != nil {
+		path = quoted
+	}
+	if namespace, name, namespaced := strings.Cut(path, "/"); namespaced {
+		return ObjectRef{Kind: kind, Namespace: namespace, Name: name}
+	}
+	return ObjectRef{Kind: kind, Name: path}
+}
+
+func hiddenMention(kind, namespace string) string {
+	if namespace == "" {
+		return "a hidden " + kind
+	}
+	return "a hidden " + kind + " in " + namespace
+}
+
+// Text withholds the names of hidden objects from a message.
+func (l *Redactor) Text(message string) string {
+	if l.all || !strings.Contains(message, ` "`) {
+		return message
+	}
+	return mention.ReplaceAllStringFunc(message, func(match string) string {
+		if object := parseMention(match); !l.ShowsMention(object) {
+			return hiddenMention(object.Kind, object.Namespace)
+		}
+		return match
+	})
+}
+
+// Object withholds a hidden object's name and UID.
+func (l *Redactor) Object(o ObjectRef) ObjectRef {
+	if !l.Shows(o) {
+		o.Name, o.UID = "", ""
+	}
+	return o
+}
+
+func (l *Redactor) via(via []types.UID) []types.UID {
+	if len(l.hiddenCauses) == 0 {
+		return via
+	}
+	return slices.DeleteFunc(slices.Clone(via), func(uid types.UID) bool { return l.hiddenCauses[uid] })
+}
