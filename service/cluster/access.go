@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
-	"sync"
 	"time"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
@@ -38,9 +37,8 @@ func (a *Actor) Can(ctx context.Context, verb, group, resource, namespace, name 
 	q := question{a.caller.User, strings.Join(a.caller.Groups, "\n") + "\n" + fmt.Sprint(a.caller.Extra), verb, group, resource, namespace, name}
 	reusable := consistency == deletion.Cached && c.index.started()
 	if reusable {
-		known := c.answers.get(q)
-		if asked.Sub(known.at) < answerLife && known.at.Sub(*c.index.rightsChanged.Load()) > authorizerLag {
-			return known.allowed, nil
+		if known, found := c.answers.Get(q); found && known.(answer).at.Sub(*c.index.rightsChanged.Load()) > authorizerLag {
+			return known.(answer).allowed, nil
 		}
 	}
 	allowed, err := a.review(ctx, q)
@@ -51,7 +49,7 @@ func (a *Actor) Can(ctx context.Context, verb, group, resource, namespace, name 
 		}
 	}
 	if err == nil && c.index.started() {
-		c.answers.put(q, answer{allowed, asked})
+		c.answers.Add(q, answer{allowed, asked}, answerLife-time.Since(asked))
 	}
 	return allowed, err
 }
@@ -111,29 +109,4 @@ type question struct{ user, groups, verb, group, resource, namespace, name strin
 type answer struct {
 	allowed bool
 	at      time.Time
-}
-
-// answers remembers recent access reviews.
-type answers struct {
-	mu      sync.RWMutex
-	known   map[question]answer
-	started time.Time
-}
-
-func (a *answers) get(q question) answer {
-	a.mu.RLock()
-	defer a.mu.RUnlock()
-	return a.known[q]
-}
-
-func (a *answers) put(q question, given answer) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	// Answers are cheap to get again, so starting over is all the eviction needed.
-	if len(a.known) >= maxAnswers || time.Since(a.started) > time.Minute {
-		a.known, a.started = map[question]answer{}, time.Now()
-	}
-	if given.at.After(a.known[q].at) {
-		a.known[q] = given
-	}
 }

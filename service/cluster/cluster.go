@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 
+	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/rest"
 
 	"github.com/cascade/cascade/service/deletion"
@@ -34,7 +35,8 @@ type Cluster struct {
 	hangs     hangs
 	lists     shared[scope, []*plan.Object]
 	index     *index
-	answers   answers
+	// answers are recent access reviews, by question.
+	answers *cache.LRUExpireCache
 }
 
 // New prepares a cluster. It sends nothing, so it also works while the cluster is down.
@@ -49,7 +51,7 @@ func New(name string, cfg *rest.Config, opts Options) (*Cluster, error) {
 	}
 	return &Cluster{
 		name: name, impersonate: opts.Impersonate, log: log.With("cluster", name),
-		api: api, discovery: discovery{api: api}, slots: newSlots(), index: newIndex(),
+		api: api, discovery: discovery{api: api}, slots: newSlots(), index: newIndex(), answers: cache.NewLRUExpireCache(maxAnswers),
 	}, nil
 }
 
