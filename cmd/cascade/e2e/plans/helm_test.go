@@ -1,6 +1,7 @@
 package plans
 
 import (
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,6 +18,7 @@ func TestAHelmReleaseIsReadWhole(t *testing.T) {
 	r.meanwhile("what another release took over stays", takenOver)
 	r.meanwhile("what a failed upgrade no longer names goes", failedUpgrade)
 	r.meanwhile("any resource policy keeps, in the manifest or on the object", resourcePolicies)
+	r.meanwhile("a member that is kept after the preview makes it stale", keptAfterPreview)
 	r.meanwhile("one that is kept in ConfigMaps", configMapDriver)
 	r.meanwhile("a subchart's CRDs may stay", subchartCRDs)
 }
@@ -106,6 +108,17 @@ func resourcePolicies(r rig) {
 	d := r.admin.Preview(r, r.release("app"))
 	r.planned(d.Plan.Items, "Leftover/HelmKept", kept...)
 	r.comesTrue(d)
+}
+
+func keptAfterPreview(r rig) {
+	r.helm("install", "app", r.chart(files{"templates/all.yaml": configMap("name: kept") + configMap("name: other")}))
+	kept, other := r.await("v1", "ConfigMap", "kept"), r.await("v1", "ConfigMap", "other")
+	d := r.admin.Preview(r, r.release("app"))
+	r.env.Patch(r, kept, `{"metadata":{"annotations":{"helm.sh/resource-policy":"keep"}}}`)
+	if diff := r.admin.Act(r, d.ID, "execute", nil).Problem(r, http.StatusConflict, deletion.CodePlanStale).Diff; diff[0].Object.UID != kept.GetUID() {
+		r.Errorf("the difference is %+v", diff)
+	}
+	r.env.MustBeUntouched(r, kept, other)
 }
 
 func configMapDriver(r rig) {
