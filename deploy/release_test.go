@@ -18,6 +18,7 @@ const module = "github.com/cascade/cascade"
 // Both ways start from a repository that holds what a commit of this tree would. They build with the same flags, so
 // the second finds the libraries compiled.
 func TestAReleasedBinaryDoesTheMainJobOutsideTheCheckout(t *testing.T) {
+	sandboxtest.SkipIfQuick(t)
 	t.Parallel()
 	const version = "v0.0.1-test"
 	run := func(t *testing.T, dir string, env []string, name string, args ...string) string {

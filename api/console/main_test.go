@@ -37,6 +37,7 @@ rules:
 
 // TestInABrowser holds every browser test, so that they share one world.
 func TestInABrowser(t *testing.T) {
+	sandboxtest.SkipIfQuick(t)
 	w := world{browser: startBrowser(t), Env: sandboxtest.Shared(t), provider: authtest.New(t)}
 	policy := filepath.Join(t.TempDir(), "policy.yaml")
 	check(t, os.WriteFile(policy, []byte(policyFile), 0o600))

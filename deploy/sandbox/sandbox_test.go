@@ -27,7 +27,14 @@ func must(t *testing.T, err error) {
 	}
 }
 
+func skipIfQuick(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts a sandbox")
+	}
+}
+
 func TestServersComeBackWithTheirData(t *testing.T) {
+	skipIfQuick(t)
 	t.Parallel()
 	ctx := t.Context()
 	box, err := Start(ctx, Options{AuditLog: true})
@@ -68,6 +75,7 @@ func TestServersComeBackWithTheirData(t *testing.T) {
 }
 
 func TestNothingOutlivesAKilledParent(t *testing.T) {
+	skipIfQuick(t)
 	if os.Getenv("SANDBOX_TEST_PARENT") != "" {
 		box, err := Start(t.Context(), Options{NoCluster: true})
 		must(t, err)

@@ -28,6 +28,7 @@ func TestMain(m *testing.M) {
 // demo returns the command, and a function that reports whether all that it started has ended and its files are gone.
 func demo(t *testing.T) (cmd *exec.Cmd, tidy func() bool) {
 	t.Helper()
+	sandboxtest.SkipIfQuick(t)
 	self, err := os.Executable()
 	if err != nil {
 		t.Fatal(err)

@@ -12,15 +12,15 @@ import (
 	"slices"
 	"sync"
 	"testing"
+
+	"github.com/cascade/cascade/deploy/sandbox/sandboxtest"
 )
 
 // Binary builds cascade once for the package, with the race detector if the tests have it, and returns its path.
 // CASCADE_TEST_BINARY names one to use instead, such as a release build.
 func Binary(t testing.TB) string {
 	t.Helper()
-	if testing.Short() {
-		t.Skip("it needs the binary")
-	}
+	sandboxtest.SkipIfQuick(t)
 	path, err := build()
 	check(t, err)
 	return path

@@ -46,7 +46,7 @@ func Main(m *testing.M, opts sandbox.Options) {
 // Shared returns the package's sandbox, starting it on first use. Tests that stop a server use New instead.
 func Shared(t testing.TB) *Env {
 	t.Helper()
-	skipIfQuick(t)
+	SkipIfQuick(t)
 	if shared == nil {
 		t.Fatal("sandboxtest.Shared needs a TestMain that calls sandboxtest.Main")
 	}
@@ -58,17 +58,17 @@ func Shared(t testing.TB) *Env {
 // New starts a sandbox that ends with the test.
 func New(t testing.TB, opts sandbox.Options) *Env {
 	t.Helper()
-	skipIfQuick(t)
+	SkipIfQuick(t)
 	env, err := start(t.Context(), opts)
 	check(t, err)
 	t.Cleanup(env.Stop)
 	return env
 }
 
-// skipIfQuick leaves out of make test-quick whatever starts a server.
-func skipIfQuick(t testing.TB) {
+// SkipIfQuick leaves out of make test-quick whatever starts a server or a browser, or builds the binary.
+func SkipIfQuick(t testing.TB) {
 	if testing.Short() {
-		t.Skip("it needs a sandbox")
+		t.Skip("it is too slow for -short")
 	}
 }
 

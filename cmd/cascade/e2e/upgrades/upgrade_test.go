@@ -58,6 +58,7 @@ func save(t *testing.T, content []byte) string {
 }
 
 func TestWhatAReleaseStoredOpensWhole(t *testing.T) {
+	sandboxtest.SkipIfQuick(t)
 	for _, commit := range releases {
 		binary := build(t, commit)
 		t.Run(commit+"/Postgres", func(t *testing.T) { upgrade(t, cascadetest.Options{Binary: binary}) })
