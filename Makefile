@@ -18,7 +18,7 @@ test-quick: ## Run the tests that start no server, from the cache where nothing 
 # Most packages start a control plane of their own, so only two run at a time. make lint runs go vet.
 test: ## Run every test, with the race detector
 	$(GO) build -race -ldflags=-w -o bin/cascade-race ./cmd/cascade
-	CASCADE_TEST_BINARY=$(CURDIR)/bin/cascade-race $(GO) test -race -vet=off -count=1 -p 2 -timeout 40m $(TESTFLAGS) ./...
+	CASCADE_TEST_BINARY=$${CASCADE_TEST_BINARY:-$(CURDIR)/bin/cascade-race} $(GO) test -race -vet=off -count=1 -p 2 -timeout 40m $(TESTFLAGS) ./...
 	@test -n "$$CASCADE_TEST_MANIFESTS" || echo 'SKIPPED: the tests of real applications, which need CASCADE_TEST_MANIFESTS.' >&2
 
 test-differential: ## Compare plans with the real garbage collector on 10,000 random graphs
