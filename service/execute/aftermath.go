@@ -30,9 +30,10 @@ func (r *run) seeOut(ctx context.Context) (again time.Duration, err error) {
 		}
 		settled, change.Results = append(settled, n), append(change.Results, results[i])
 	}
+	allSettled := !slices.ContainsFunc(r.nodes, r.unsettled)
 	change.Blockers = slices.DeleteFunc(slices.Clone(r.record.Blockers), func(blocker deletion.Blocker) bool {
 		n := r.byUID[blocker.Object.UID]
-		return n != nil && !r.unsettled(n) || !slices.ContainsFunc(r.nodes, r.unsettled)
+		return allSettled || n != nil && !r.unsettled(n)
 	})
 	if err := r.commitNews(ctx, change, settled); err != nil {
 		return 0, err

@@ -20,8 +20,8 @@ type attribution struct {
 }
 
 // noteAnswer relies on every DELETE being conditional on a version that was not terminating: only the first succeeds.
-func (n *node) noteAnswer(err error) {
-	switch fault := cluster.Classify(err); {
+func (n *node) noteAnswer(fault cluster.Fault) {
+	switch {
 	case !n.Direct():
 		// Deleting a dependent for the garbage collector only carries on what its owner's DELETE began.
 	case fault == "":

@@ -53,6 +53,10 @@ func (r *run) clearToBegin(ctx context.Context) error {
 
 // cleared reports whether the DELETEs that are due may be sent. If not, the writes have stopped, or they wait.
 func (r *run) cleared(ctx context.Context, due []*node) bool {
+	// This is asked for every wave, and finding what is owed walks the whole plan.
+	if r.isCleared() {
+		return true
+	}
 	owed := r.where(func(n *node) bool { return n.Direct() && n.verdict == nil && n.untouched() })
 	if len(owed) == 0 {
 		return true

@@ -121,7 +121,7 @@ func (r *run) digest(answer reply) {
 	n := answer.node
 	n.asked = true
 	fault := cluster.Classify(answer.err)
-	n.noteAnswer(answer.err)
+	n.noteAnswer(fault)
 	switch fault {
 	case "", cluster.NotFound:
 		n.sent, n.vanished = true, answer.vanished || fault == cluster.NotFound
