@@ -123,12 +123,6 @@ func (s *Store) ResultPage(
 	return pageOf(l, results, limit), err
 }
 
-// Results returns all of a record's latest results.
-func (s *Store) Results(ctx context.Context, id string) ([]deletion.Result, error) {
-	results, err := s.results(ctx, id, "", 0, math.MaxInt32)
-	return values(results), err
-}
-
 func (s *Store) results(
 	ctx context.Context, id string, outcome deletion.Outcome, from int64, limit int,
 ) (results []placed[deletion.Result], err error) {
