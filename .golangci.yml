@@ -73,6 +73,14 @@ linters:
           files: ["**/service/restore/**", "**/service/policy/**", "**/service/visibility/**", "**/service/cluster/**", "!$test"]
           deny:
             - {pkg: github.com/cascade/cascade/service/preflight, desc: preflight calls these}
+        below-cluster:
+          files: ["**/service/cluster/*/**", "!$test"]
+          deny:
+            - {pkg: github.com/cascade/cascade/service/cluster$, desc: the facade calls its parts and not the other way}
+        kube:
+          files: ["**/service/cluster/kube/**", "**/service/cluster/reduce/**", "**/service/cluster/helm/**", "!$test"]
+          deny:
+            - {pkg: github.com/cascade/cascade/service/cluster/index, desc: live reads never depend on the index}
         pure:
           files: ["**/service/plan/*.go", "**/service/authz/**", "!$test"]
           list-mode: lax

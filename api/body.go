@@ -13,12 +13,11 @@ import (
 	"unicode/utf8"
 
 	"github.com/gin-gonic/gin"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"sigs.k8s.io/json"
 
 	"github.com/cascade/cascade/service"
 	"github.com/cascade/cascade/service/deletion"
+	"github.com/cascade/cascade/service/utf8text"
 )
 
 var printableKey = regexp.MustCompile(`^[ -~]{1,255}$`)
@@ -40,7 +39,7 @@ func callOf(c *gin.Context) (service.Call, error) {
 // readBody returns the request's body as UTF-8. Editors and PowerShell save files with a byte order mark.
 func (s *server) readBody(c *gin.Context) ([]byte, error) {
 	limited := http.MaxBytesReader(c.Writer, c.Request.Body, s.maxBody)
-	body, err := io.ReadAll(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)))
+	body, err := io.ReadAll(utf8text.NewReader(limited))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return nil, deletion.Errorf(deletion.CodeTooLarge, "The body is larger than the limit of %d bytes.", s.maxBody)
 	}

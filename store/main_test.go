@@ -13,7 +13,9 @@ import (
 	st "github.com/cascade/cascade/store/storetest"
 )
 
-func TestMain(m *testing.M) { sandboxtest.Main(m, sandbox.Options{NoCluster: true}) }
+func TestMain(m *testing.M) {
+	sandboxtest.Main(m, sandbox.Options{NoCluster: true, SharePostgres: true})
+}
 
 // fixture is a store on a database of its own.
 type fixture struct {

@@ -40,9 +40,14 @@ type timing struct {
 	firstRetry time.Duration
 }
 
-var defaultTiming = timing{
-	lease: 15 * time.Second, lostJob: 20 * time.Second,
-	sweep: time.Second, housekeeping: 5 * time.Second, grace: 5 * time.Second, firstRetry: 5 * time.Second,
+// DefaultLease outlasts a pause of the process or a failover of the database, and keeps the wait after a crash short.
+const DefaultLease = 15 * time.Second
+
+func timingFor(lease time.Duration) timing {
+	return timing{
+		lease: lease, lostJob: lease * 4 / 3,
+		sweep: time.Second, housekeeping: 5 * time.Second, grace: 5 * time.Second, firstRetry: 5 * time.Second,
+	}
 }
 
 type jobClient = river.Client[*sql.Tx]

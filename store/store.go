@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"time"
 
 	"k8s.io/utils/lru"
 
@@ -31,6 +32,8 @@ type Config struct {
 	Subscribers []Subscriber
 	// SavedPlanBytes is each caller's budget of saved plans. It defaults to DefaultSavedPlanBytes.
 	SavedPlanBytes int64
+	// Lease is how long a deletion stays with a process that has gone silent. It defaults to DefaultLease.
+	Lease time.Duration
 }
 
 // Store is safe for concurrent use, and any number of them may share one Postgres database.
@@ -62,7 +65,7 @@ func Open(ctx context.Context, cfg Config) (*Store, error) {
 	}
 	s := &Store{
 		database: db, signer: cfg.Signer, log: cmp.Or(cfg.Log, slog.Default()), subscribers: cfg.Subscribers,
-		origins: lru.New(cachedOrigins), timing: defaultTiming,
+		origins: lru.New(cachedOrigins), timing: timingFor(cmp.Or(cfg.Lease, DefaultLease)),
 		budget: savedBudget{limit: cmp.Or(cfg.SavedPlanBytes, DefaultSavedPlanBytes), saved: lru.New(trackedCallers)},
 	}
 	if err = s.prepare(ctx); err == nil {

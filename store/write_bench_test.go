@@ -58,7 +58,7 @@ func BenchmarkSingleDeletions(b *testing.B) {
 	for _, atOnce := range []int{1, 200} {
 		b.Run(fmt.Sprint(atOnce), func(b *testing.B) {
 			f := open(b, postgresConfig(b))
-			f.timing = defaultTiming
+			f.timing = timingFor(DefaultLease)
 			f.work(Workers{Attempt: func(ctx context.Context, l *Lease) (time.Duration, error) {
 				items, err := f.Items(ctx, l.ID)
 				if err == nil {

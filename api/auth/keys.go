@@ -14,9 +14,9 @@ import (
 	"github.com/MicahParks/keyfunc/v3"
 	"github.com/golang-jwt/jwt/v5"
 	"golang.org/x/sync/singleflight"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"golang.org/x/time/rate"
+
+	"github.com/cascade/cascade/service/utf8text"
 )
 
 const (
@@ -132,7 +132,7 @@ func (k *keySet) fetch(ctx context.Context) (*published, error) {
 
 // parseKeys keeps the public signing keys of a set, and passes over the rest as RFC 7517, section 5, asks.
 func parseKeys(ctx context.Context, jwks []byte) (keyfunc.Keyfunc, error) {
-	jwks, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), jwks)
+	jwks, err := utf8text.Decode(jwks)
 	if err != nil {
 		return nil, err
 	}

@@ -4,22 +4,22 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"math/rand/v2"
+	"math"
 	"net"
 	"net/http"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
 )
 
-const (
-	firstPause = 100 * time.Millisecond
-	lastPause  = 5 * time.Second
-)
+// pauses grow from under a tenth of a second to at most five.
+var pauses = wait.Backoff{Duration: 50 * time.Millisecond, Factor: 2, Jitter: 1, Steps: math.MaxInt, Cap: 2500 * time.Millisecond}
 
 // backoff paces the attempts after one run of failures.
 type backoff struct {
 	budget   time.Duration
 	deadline time.Time
-	pause    time.Duration
+	pauses   wait.Backoff
 }
 
 // after waits until the next attempt is due and returns nil, or returns why there is to be none.
@@ -28,10 +28,9 @@ func (b *backoff) after(ctx context.Context, failure error) error {
 		return failure
 	}
 	if b.deadline.IsZero() {
-		b.deadline = time.Now().Add(b.budget)
+		b.deadline, b.pauses = time.Now().Add(b.budget), pauses
 	}
-	b.pause = min(max(2*b.pause, firstPause), lastPause)
-	pause := b.pause/2 + rand.N(b.pause/2)
+	pause := b.pauses.Step()
 	if answer, ok := errors.AsType[*Error](failure); ok {
 		pause += answer.RetryAfter
 	}

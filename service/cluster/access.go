@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"strings"
@@ -10,12 +9,11 @@ import (
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/cascade/cascade/service/cluster/kube"
 	"github.com/cascade/cascade/service/cluster/reduce"
 	"github.com/cascade/cascade/service/deletion"
-	"github.com/cascade/cascade/service/plan"
 )
 
 const (
@@ -25,8 +23,6 @@ const (
 	maxAnswers    = 20_000
 )
 
-var accessReviews = &plan.Resource{GroupVersionResource: authorizationv1.SchemeGroupVersion.WithResource("selfsubjectaccessreviews")}
-
 // Can asks the cluster whether the caller has a right. An empty namespace or name means all of them.
 // Cached may reuse an answer for a few seconds, unless the index has seen RBAC change since.
 func (a *Actor) Can(ctx context.Context, verb, group, resource, namespace, name string, consistency deletion.Consistency) (bool, error) {
@@ -35,9 +31,9 @@ func (a *Actor) Can(ctx context.Context, verb, group, resource, namespace, name 
 	}
 	c, asked := a.cluster, time.Now()
 	q := question{a.caller.User, strings.Join(a.caller.Groups, "\n") + "\n" + fmt.Sprint(a.caller.Extra), verb, group, resource, namespace, name}
-	reusable := consistency == deletion.Cached && c.index.started()
-	if reusable {
-		if known, found := c.answers.Get(q); found && known.(answer).at.Sub(*c.index.rightsChanged.Load()) > authorizerLag {
+	changed, watched := c.index.RightsChanged()
+	if consistency == deletion.Cached && watched {
+		if known, found := c.answers.Get(q); found && known.(answer).at.Sub(changed) > authorizerLag {
 			return known.(answer).allowed, nil
 		}
 	}
@@ -48,7 +44,7 @@ func (a *Actor) Can(ctx context.Context, verb, group, resource, namespace, name 
 			allowed, err = a.review(ctx, q)
 		}
 	}
-	if err == nil && c.index.started() {
+	if err == nil && watched {
 		c.answers.Add(q, answer{allowed, asked}, answerLife-time.Since(asked))
 	}
 	return allowed, err
@@ -57,11 +53,11 @@ func (a *Actor) Can(ctx context.Context, verb, group, resource, namespace, name 
 func (a *Actor) review(ctx context.Context, q question) (bool, error) {
 	resource := schema.GroupResource{Group: q.group, Resource: q.resource}
 	// The server judges a request for a Namespace, or its Project, as one inside it.
-	if resource == namespaces.GroupResource() && q.name != "" {
+	if resource == kube.Namespaces.GroupResource() && q.name != "" {
 		q.namespace = q.name
 	}
 	status, err := a.sendReview(ctx, q)
-	if projects := a.cluster.projectFor(resource); projects != nil && q.verb == "delete" && !status.Allowed && err == nil {
+	if projects := a.cluster.api.LastCatalog().ProjectFor(resource); projects != nil && q.verb == "delete" && !status.Allowed && err == nil {
 		q.group, q.resource = projects.Group, projects.Resource
 		status, err = a.sendReview(ctx, q)
 	}
@@ -79,27 +75,16 @@ func (a *Actor) WhyNot(ctx context.Context, verb string, object deletion.ObjectR
 }
 
 func (a *Actor) sendReview(ctx context.Context, q question) (status authorizationv1.SubjectAccessReviewStatus, err error) {
-	body, err := json.Marshal(authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{
-		ResourceAttributes: &authorizationv1.ResourceAttributes{
+	review, err := kube.Post(ctx, a.request(http.MethodPost, kube.AccessReviews, "", reduce.Typed, ""), &authorizationv1.SelfSubjectAccessReview{
+		Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &authorizationv1.ResourceAttributes{
 			Verb: q.verb, Group: q.group, Resource: q.resource, Namespace: q.namespace, Name: q.name,
-		},
-	}})
-	if err != nil {
-		return status, err
-	}
-	limited, cancel := context.WithTimeout(ctx, 2*silenceLimit)
-	defer cancel()
-	reply, err := fetch(limited, a.request(http.MethodPost, accessReviews, "", reduce.Typed, "").
-		SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body))
+		}},
+	})
 	if apierrors.IsForbidden(err) {
 		return status, deletion.Errorf(deletion.CodeForbidden, "cluster %s does not let Cascade act as this caller: %s", a.cluster.name, err)
 	}
 	if err != nil {
-		return status, a.cluster.unavailable(ctx, err)
-	}
-	review, ok := reply.(*authorizationv1.SelfSubjectAccessReview)
-	if !ok {
-		return status, a.cluster.unavailable(ctx, fmt.Errorf("an access review was answered with a %T", reply))
+		return status, a.cluster.api.Unavailable(ctx, err)
 	}
 	return review.Status, nil
 }

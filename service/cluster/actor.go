@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/transport"
 
+	"github.com/cascade/cascade/service/cluster/kube"
 	"github.com/cascade/cascade/service/cluster/reduce"
 	"github.com/cascade/cascade/service/deletion"
 	"github.com/cascade/cascade/service/plan"
@@ -58,9 +59,9 @@ func unfit(name string) bool {
 	return name == "" || name != strings.TrimSpace(name) || strings.ContainsFunc(name, unicode.IsControl)
 }
 
-// request is client.request, as the caller.
+// request is kube.Client.Request, as the caller.
 func (a *Actor) request(verb string, r *plan.Resource, namespace string, form reduce.Form, trim string) *rest.Request {
-	req := a.cluster.api.request(verb, r, namespace, form, trim)
+	req := a.cluster.api.Request(verb, r, namespace, form, trim)
 	for name, values := range a.header {
 		req.SetHeader(name, values...)
 	}
@@ -85,7 +86,7 @@ func (a *Actor) Delete(ctx context.Context, ref deletion.ObjectRef, opts DeleteO
 		return false, err
 	}
 	gone, err = a.sendDelete(ctx, r, ref, opts, false)
-	if projects := a.cluster.projectFor(r.GroupResource()); projects != nil && Classify(err) == Forbidden {
+	if projects := a.cluster.api.LastCatalog().ProjectFor(r.GroupResource()); projects != nil && Classify(err) == Forbidden {
 		return a.sendDelete(ctx, projects, ref, opts, false)
 	}
 	return gone, err
@@ -113,10 +114,10 @@ func (a *Actor) sendDelete(ctx context.Context, r *plan.Resource, ref deletion.O
 		return false, err
 	}
 
-	ctx, cancel := context.WithTimeout(ctx, requestLimit)
+	ctx, cancel := context.WithTimeout(ctx, kube.RequestLimit)
 	defer cancel()
-	result := a.request(http.MethodDelete, r, ref.Namespace, reduce.Metadata, asMetadata).Name(ref.Name).
-		SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body).Do(quiet(ctx))
+	result := a.request(http.MethodDelete, r, ref.Namespace, reduce.Metadata, kube.AsMetadata).Name(ref.Name).
+		SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body).Do(kube.Quiet(ctx))
 	// An extension server's reply follows no rule that we know, so it proves nothing.
 	if err := result.Error(); err != nil || dryRun || r.Aggregated {
 		return false, err
@@ -136,16 +137,16 @@ func (a *Actor) target(ctx context.Context, ref deletion.ObjectRef) (*plan.Resou
 		return nil, a.refusal
 	}
 	// Without a name, a DELETE would take the whole collection.
-	if ref.Name == "" || ref.UID == "" || !fitsInPath(ref.Name) || !fitsInPath(ref.Namespace) {
+	if ref.Name == "" || ref.UID == "" || !kube.FitsInPath(ref.Name) || !kube.FitsInPath(ref.Namespace) {
 		return nil, deletion.Errorf(deletion.CodeInvalidRequest, "%s lacks a valid name or a UID", ref)
 	}
-	cat, err := a.cluster.catalogWith(ctx, ref.GroupKind())
+	cat, err := a.cluster.api.CatalogWith(ctx, ref.GroupKind())
 	if err != nil {
 		return nil, err
 	}
-	switch r := cat.resource(ref.GroupKind()); {
+	switch r := cat.Resource(ref.GroupKind()); {
 	case r == nil:
-		return nil, tryLater("%s is not served", ref.GroupKind())
+		return nil, kube.TryLater("%s is not served", ref.GroupKind())
 	case r.Namespaced && ref.Namespace == "":
 		return nil, deletion.Errorf(deletion.CodeInvalidRequest, "%s lacks a namespace", ref)
 	default:

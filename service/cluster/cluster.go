@@ -1,16 +1,23 @@
 // Package cluster is all that Cascade says to a Kubernetes API server.
 //
-// It reads with Cascade's own credentials, from two sources behind one plan.View: parallel live lists, and an index
-// kept by watches. It writes, and checks rights, as the caller: see Actor.
+// It reads with Cascade's own credentials, from two sources behind one plan.View: live lists (package kube), and an
+// index kept by watches (package index). It writes, and checks rights, as the caller: see Actor.
 package cluster
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"log/slog"
+	"time"
 
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/rest"
 
+	"github.com/cascade/cascade/service/cluster/index"
+	"github.com/cascade/cascade/service/cluster/kube"
+	"github.com/cascade/cascade/service/cluster/reduce"
 	"github.com/cascade/cascade/service/deletion"
 	"github.com/cascade/cascade/service/plan"
 )
@@ -19,6 +26,8 @@ import (
 type Options struct {
 	// Impersonate makes an Actor act as its caller. Without it, everything is done with the config's own credentials.
 	Impersonate bool
+	// Rules say what is read of each kind, and are what plans follow. They default to plan.Kubernetes.
+	Rules *plan.RuleSet
 	// Log may be nil, for silence.
 	Log *slog.Logger
 }
@@ -27,42 +36,94 @@ type Options struct {
 type Cluster struct {
 	name        string
 	impersonate bool
-	log         *slog.Logger
-
-	api       *client
-	discovery discovery
-	slots     *slots
-	hangs     hangs
-	lists     shared[scope, []*plan.Object]
-	index     *index
+	api         *kube.Client
+	index       *index.Index
 	// answers are recent access reviews, by question.
 	answers *cache.LRUExpireCache
 }
 
 // New prepares a cluster. It sends nothing, so it also works while the cluster is down.
 func New(name string, cfg *rest.Config, opts Options) (*Cluster, error) {
-	api, err := newClient(cfg)
+	log := cmp.Or(opts.Log, slog.New(slog.DiscardHandler)).With("cluster", name)
+	api, err := kube.New(name, cfg, reduce.For(cmp.Or(opts.Rules, plan.Kubernetes)), log)
 	if err != nil {
 		return nil, fmt.Errorf("cluster %s: %w", name, err)
 	}
-	log := opts.Log
-	if log == nil {
-		log = slog.New(slog.DiscardHandler)
-	}
-	return &Cluster{
-		name: name, impersonate: opts.Impersonate, log: log.With("cluster", name),
-		api: api, discovery: discovery{api: api}, slots: newSlots(), index: newIndex(), answers: cache.NewLRUExpireCache(maxAnswers),
-	}, nil
+	return &Cluster{name: name, impersonate: opts.Impersonate, api: api, index: index.New(api, log), answers: cache.NewLRUExpireCache(maxAnswers)}, nil
 }
 
 // Name is the name under which the cluster was configured.
 func (c *Cluster) Name() string { return c.name }
 
+// Run keeps the index until the context ends. Without it every read is live. Only one may run at a time.
+func (c *Cluster) Run(ctx context.Context) { c.index.Run(ctx) }
+
 // Info describes the cluster as it was last seen. It sends nothing, and leaves Default to its caller.
 func (c *Cluster) Info() deletion.ClusterInfo {
-	info := deletion.ClusterInfo{Name: c.name, UID: c.indexedUID(), Reachable: c.discovery.reachable.Load(), Index: c.index.health()}
-	if known := c.discovery.latest.Load(); known != nil {
-		info.Version = known.version
+	info := deletion.ClusterInfo{Name: c.name, UID: c.indexedUID(), Reachable: c.api.Reachable(), Index: c.index.Health()}
+	if known := c.api.LastCatalog(); known != nil {
+		info.Version = known.Version
 	}
 	return info
+}
+
+// Ready returns an error unless the API server is ready, and so means its refusals.
+func (c *Cluster) Ready(ctx context.Context) error { return c.api.Ready(ctx) }
+
+// Ping returns an error unless the cluster answers, and brings what is known of its kinds up to date.
+func (c *Cluster) Ping(ctx context.Context) error {
+	_, err := c.api.CatalogSince(ctx, time.Now())
+	return err
+}
+
+// Resolve finds a kind by any of kubectl's spellings. The apiVersion may be empty.
+func (c *Cluster) Resolve(ctx context.Context, apiVersion, kind string) (*plan.Resource, error) {
+	asked := time.Now()
+	if cat := c.api.LastCatalog(); cat != nil && c.index.FollowsDiscovery() {
+		if r, err := cat.Resolve(apiVersion, kind); err == nil {
+			return r, nil
+		}
+	}
+	cat, err := c.api.CatalogSince(ctx, asked)
+	if err != nil {
+		return nil, err
+	}
+	return cat.Resolve(apiVersion, kind)
+}
+
+// ResourcesOfKind returns every resource last seen served with exactly this Kind. It sends nothing.
+func (c *Cluster) ResourcesOfKind(kind string) []*plan.Resource {
+	return c.api.LastCatalog().OfKind(kind)
+}
+
+// Deletable returns every resource that the cluster can delete.
+func (c *Cluster) Deletable(ctx context.Context) ([]*plan.Resource, error) {
+	cat, err := c.api.CatalogSince(ctx, time.Now())
+	return cat.Deletable(), err
+}
+
+// Get reads one object live. It returns nil when there is none.
+func (c *Cluster) Get(ctx context.Context, r *plan.Resource, namespace, name string) (*plan.Object, error) {
+	return c.api.Get(ctx, r, namespace, name)
+}
+
+// List reads a kind live, in one namespace or in all. The selector may be empty.
+func (c *Cluster) List(ctx context.Context, r *plan.Resource, namespace, labelSelector string) ([]*plan.Object, error) {
+	return c.api.List(ctx, r, namespace, labelSelector)
+}
+
+// Read runs fn, which must be pure, on a view of the cluster: see index.Index.Read.
+func (c *Cluster) Read(ctx context.Context, consistency deletion.Consistency, fresh []*plan.Object, fn func(plan.View) error) error {
+	return c.index.Read(ctx, consistency, fresh, fn)
+}
+
+// Guess returns the object that the index has under a name, or nil. It may be out of date.
+func (c *Cluster) Guess(ref deletion.ObjectRef) *plan.Object { return c.index.Find(plan.KeyOf(ref)) }
+
+// Event is a change that the index has seen.
+type Event = index.Event
+
+// Subscribe calls fn, which must not block, with events for those objects: see index.Index.Subscribe.
+func (c *Cluster) Subscribe(uids []types.UID, namespaces []string, fn func(Event)) (cancel func()) {
+	return c.index.Subscribe(uids, namespaces, fn)
 }

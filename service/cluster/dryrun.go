@@ -7,6 +7,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/cascade/cascade/service/cluster/kube"
 	"github.com/cascade/cascade/service/deletion"
 	"github.com/cascade/cascade/service/plan"
 )
@@ -62,9 +63,9 @@ func (a *Actor) DryRun(ctx context.Context, object *plan.Object, opts DeleteOpti
 		}
 		object, err = now, a.DryRunVersion(ctx, now, opts)
 	}
-	if Classify(err) == Forbidden && a.cluster.projectFor(object.Resource.GroupResource()) != nil {
+	if Classify(err) == Forbidden && a.cluster.api.LastCatalog().ProjectFor(object.Resource.GroupResource()) != nil {
 		// The real DELETE goes to the Project, which gets no dry run.
-		if allowed, reviewErr := a.Can(ctx, "delete", "", namespaces.Resource, "", object.Name, deletion.Live); allowed || reviewErr != nil {
+		if allowed, reviewErr := a.Can(ctx, "delete", "", kube.Namespaces.Resource, "", object.Name, deletion.Live); allowed || reviewErr != nil {
 			return reviewErr
 		}
 	}

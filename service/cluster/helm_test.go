@@ -1,14 +1,10 @@
 package cluster
 
 import (
-	"bytes"
-	"compress/gzip"
-	"encoding/base64"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/cascade/cascade/deploy/sandbox/sandboxtest"
@@ -86,38 +82,4 @@ metadata: {name: z-{{ .Release.Namespace }}, namespace: ignored}
 	r.env.ConfigMap(t, ns, "sh.helm.release.v1.other.v1", sandboxtest.Labels("owner", "helm"), sandboxtest.Labels("name", "other"))
 	_, err = reader.HelmRelease(t.Context(), ns, "other")
 	wantCode(t, err, deletion.CodeForbidden, "list configmaps")
-}
-
-func TestDecodeRelease(t *testing.T) {
-	t.Parallel()
-	pack := func(text string) string {
-		var zipped bytes.Buffer
-		w := must(gzip.NewWriterLevel(&zipped, gzip.BestSpeed))(t)
-		must(w.Write([]byte(text)))(t)
-		check(t, w.Close())
-		return base64.StdEncoding.EncodeToString(zipped.Bytes())
-	}
-	file := func(path, name string) string {
-		return fmt.Sprintf(`{"name": %q, "data": %q}`, path, base64.StdEncoding.EncodeToString([]byte("kind: CRD\r\nmetadata: {name: "+name+"}")))
-	}
-	whole := pack(`{"manifest": "{kind: Pod, metadata: {name: a}}"}`)
-	for name, c := range map[string]struct{ data, want string }{
-		"a typed list":       {pack(`{"manifest": "{kind: PodList, items: [{metadata: {name: a}}]}"}`), `[Pod "a"] []`},
-		"a kind named *List": {pack(`{"manifest": "{kind: AllowList, metadata: {name: a}}"}`), `[AllowList "a"] []`},
-		"a chart's CRDs":     {pack(`{"chart": {"files": [` + file("crds/x/a.YML", "a") + "," + file("docs/crds/b.yaml", "b") + `]}}`), `[] [CRD "a"]`},
-		"not base64":         {"canary!", "it is not gzip in base64"},
-		"cut short":          {whole[:len(whole)-12], "it is damaged"},
-		"too large":          {pack(strings.Repeat(" ", maxReleaseBytes+1)), "it unpacks to more than 64 MiB"},
-		"a bad YAML":         {pack(`{"manifest": "canary: [*canary"}`), "its manifest is not valid YAML"},
-		"not a release":      {pack(`["canary"]`), "it is damaged"},
-	} {
-		contents, err := decodeRelease([]byte(c.data))
-		got := fmt.Sprint(contents.members, contents.crds)
-		if err != nil {
-			got = err.Error()
-		}
-		if got != c.want {
-			t.Errorf("%s: got %s, want %s", name, got, c.want)
-		}
-	}
 }

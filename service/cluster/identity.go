@@ -6,6 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/cascade/cascade/service/cluster/kube"
 	"github.com/cascade/cascade/service/deletion"
 	"github.com/cascade/cascade/service/plan"
 )
@@ -35,15 +36,13 @@ func (c *Cluster) Is(ctx context.Context, uid types.UID, consistency deletion.Co
 	}
 	now, err := c.UID(ctx, consistency)
 	if err == nil && now == "" {
-		err = tryLater("its namespace %s cannot be read, which tells it from other clusters", systemNamespace.Name)
+		err = kube.TryLater("its namespace %s cannot be read, which tells it from other clusters", systemNamespace.Name)
 	}
 	return now == uid, err
 }
 
 func (c *Cluster) indexedUID() types.UID {
-	c.index.mu.RLock()
-	defer c.index.mu.RUnlock()
-	if namespace := c.index.graph.Find(systemNamespace); namespace != nil {
+	if namespace := c.index.Find(systemNamespace); namespace != nil {
 		return namespace.UID
 	}
 	return ""

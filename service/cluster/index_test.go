@@ -195,7 +195,7 @@ func TestAPreviewIsNoOlderThanItsTargets(t *testing.T) {
 		r.env.Create(t, "v1", "Secret", ns, raw.GetName(), sandboxtest.OwnedBy(raw, false))
 		owner := aged(r.object(t, raw))
 		if raw == newborn { // The index has it, and lacks only its dependent.
-			owner.Created = r.discovery.serverTime()
+			owner.Created = r.api.ServerTime()
 		}
 		found, _ := r.dependents(t, deletion.Cached, owner)
 		wantNames(t, "dependents", found, raw.GetName())

@@ -70,9 +70,11 @@ func (r rig) waitHealthy(t *testing.T) {
 }
 
 func (r rig) indexed(obj *unstructured.Unstructured) *plan.Object {
-	r.index.mu.RLock()
-	defer r.index.mu.RUnlock()
-	return r.index.graph.Get(obj.GetUID())
+	found := r.Guess(refOf(obj))
+	if found == nil || found.UID != obj.GetUID() {
+		return nil
+	}
+	return found
 }
 
 // object reads an object that must exist.

@@ -3,14 +3,13 @@ package cluster
 import (
 	"context"
 	"errors"
-	"net/http"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/cascade/cascade/service/cluster/reduce"
+	"github.com/cascade/cascade/service/cluster/kube"
 	"github.com/cascade/cascade/service/deletion"
 	"github.com/cascade/cascade/service/plan"
 )
@@ -72,7 +71,7 @@ func (c *Cluster) lookUp(ctx context.Context, refs []deletion.ObjectRef) ([]hold
 	for i, ref := range refs {
 		kinds[i] = ref.GroupKind()
 	}
-	cat, err := c.catalogWith(ctx, kinds...)
+	cat, err := c.api.CatalogWith(ctx, kinds...)
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +79,7 @@ func (c *Cluster) lookUp(ctx context.Context, refs []deletion.ObjectRef) ([]hold
 	found := make([]holder, len(refs))
 	byKind, unserved := map[*plan.Resource][]int{}, map[schema.GroupKind][]int{}
 	for i, ref := range refs {
-		switch r := cat.resource(kinds[i]); {
+		switch r := cat.Resource(kinds[i]); {
 		case r == nil:
 			unserved[kinds[i]] = append(unserved[kinds[i]], i)
 		case ref.Name == "" || r.Namespaced && ref.Namespace == "":
@@ -91,13 +90,13 @@ func (c *Cluster) lookUp(ctx context.Context, refs []deletion.ObjectRef) ([]hold
 	}
 
 	group, groupCtx := errgroup.WithContext(ctx)
-	group.SetLimit(maxLists)
+	group.SetLimit(kube.MaxLists)
 	// settle notes the failure of a read for some of the refs, unless it is the cluster's.
 	settle := func(r *plan.Resource, some []int, err error) error {
-		if errors.Is(err, errUnserved) {
-			err = c.proveUndefined(groupCtx, refs[some[0]])
-		} else if _, ofKind := errors.AsType[*unreadable](err); ofKind {
-			err = c.explain(groupCtx, r, err)
+		if errors.Is(err, kube.ErrUnserved) {
+			err = c.api.ProveUndefined(groupCtx, refs[some[0]])
+		} else if _, ofKind := kube.AsUnread(err); ofKind {
+			err = c.api.Explain(groupCtx, r, err)
 		} else {
 			return err
 		}
@@ -107,25 +106,25 @@ func (c *Cluster) lookUp(ctx context.Context, refs []deletion.ObjectRef) ([]hold
 		return nil
 	}
 	for _, some := range unserved {
-		group.Go(func() error { return settle(nil, some, errUnserved) })
+		group.Go(func() error { return settle(nil, some, kube.ErrUnserved) })
 	}
 	for r, all := range byKind {
 		lists, singles := c.chooseReads(cat, r, refs, all)
 		for _, i := range singles {
 			group.Go(func() (err error) {
-				found[i].object, err = c.get(groupCtx, placeOf(r, refs[i].Namespace), refs[i].Name)
+				found[i].object, err = c.api.Find(groupCtx, kube.PlaceOf(r, refs[i].Namespace), refs[i].Name)
 				return settle(r, []int{i}, err)
 			})
 		}
 		for at, some := range lists {
 			group.Go(func() error {
-				objects, err := c.list(groupCtx, scope{place: at}, asked)
+				objects, err := c.api.ListSince(groupCtx, kube.Scope{Place: at}, asked)
 				byKey := make(map[plan.Key]*plan.Object, len(objects))
 				for _, obj := range objects {
 					byKey[obj.Key()] = obj
 				}
 				for _, i := range some {
-					key := plan.Key{Kind: kinds[i], Namespace: placeOf(r, refs[i].Namespace).namespace, Name: refs[i].Name}
+					key := plan.Key{Kind: kinds[i], Namespace: kube.PlaceOf(r, refs[i].Namespace).Namespace, Name: refs[i].Name}
 					found[i].object = byKey[key]
 				}
 				return settle(r, some, err)
@@ -133,69 +132,35 @@ func (c *Cluster) lookUp(ctx context.Context, refs []deletion.ObjectRef) ([]hold
 		}
 	}
 	if err := group.Wait(); err != nil {
-		return nil, c.unavailable(ctx, err)
+		return nil, c.api.Unavailable(ctx, err)
 	}
 	return found, nil
 }
 
 // chooseReads finds the cheapest way to read some of the refs, all of one kind: a GET each, a list of each namespace
 // that has many, or one list of everything. The index says how long a list would be.
-func (c *Cluster) chooseReads(cat *catalog, r *plan.Resource, refs []deletion.ObjectRef, all []int) (lists map[place][]int, singles []int) {
-	if len(all) <= fewGets || !cat.byKind[r.GroupKind()].isTracked {
+func (c *Cluster) chooseReads(cat *kube.Catalog, r *plan.Resource, refs []deletion.ObjectRef, all []int) (lists map[kube.Place][]int, singles []int) {
+	if len(all) <= fewGets || !cat.Tracks(r.GroupKind()) {
 		return nil, all
 	}
-	lists = map[place][]int{}
+	lists = map[kube.Place][]int{}
 	for _, i := range all {
-		at := placeOf(r, refs[i].Namespace)
+		at := kube.PlaceOf(r, refs[i].Namespace)
 		lists[at] = append(lists[at], i)
 	}
-	c.index.mu.RLock()
-	defer c.index.mu.RUnlock()
-	listCost := func(namespace string) int { return getCost + len(c.index.graph.OfKind(r.GroupKind(), namespace)) }
 	cost, places := 0, len(lists)
 	for at, some := range lists {
-		byList, byGets := listCost(at.namespace), getCost*len(some)
+		count, _ := c.index.Count(at)
+		byList, byGets := getCost+count, getCost*len(some)
 		if cost += min(byList, byGets); byGets <= byList {
 			singles = append(singles, some...)
 			delete(lists, at)
 		}
 	}
-	if places > fewGets && c.index.healthy[r] && listCost("") < cost {
-		return map[place][]int{{resource: r}: all}, nil
+	if everywhere := kube.PlaceOf(r, ""); places > fewGets {
+		if count, watched := c.index.Count(everywhere); watched && getCost+count < cost {
+			return map[kube.Place][]int{everywhere: all}, nil
+		}
 	}
 	return lists, singles
-}
-
-// catalogWith returns a catalog that has the kinds, or else one that was just read.
-func (c *Cluster) catalogWith(ctx context.Context, kinds ...schema.GroupKind) (*catalog, error) {
-	cat := c.discovery.latest.Load()
-	complete := cat != nil
-	for _, kind := range kinds {
-		complete = complete && cat.resource(kind) != nil
-	}
-	if complete {
-		return cat, nil
-	}
-	cat, err := c.discovery.refresh(ctx, time.Now())
-	if err != nil {
-		return nil, c.unavailable(ctx, err)
-	}
-	return cat, nil
-}
-
-// proveUndefined returns nil if a kind that is not served was a custom one whose CRD is gone, and its objects with it.
-// A CRD that merely serves no version still stores them.
-func (c *Cluster) proveUndefined(ctx context.Context, ref deletion.ObjectRef) error {
-	unproved := tryLater("%s is not served, so its objects cannot be seen", ref.GroupKind())
-	cat := c.discovery.latest.Load()
-	crds, name := cat.resource(plan.KindCRD), ref.Resource+"."+ref.Group()
-	_, aggregated := c.discovery.everAggregated.Load(ref.Group())
-	if crds == nil || ref.Resource == "" || aggregated || isBuiltIn(ref.Group()) || cat.isDown(ref.Group()) {
-		return unproved
-	}
-	_, err := c.send(ctx, place{resource: crds}, c.api.request(http.MethodGet, crds, "", reduce.Metadata, asMetadata).Name(name))
-	if missingName(err) != name {
-		return unproved.Because(err)
-	}
-	return nil
 }

@@ -2,7 +2,9 @@ package cluster
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -45,7 +47,7 @@ func TestNobodyWaitsForAClusterThatIsKnownToBeDown(t *testing.T) {
 		"a Helm release": second(actor.HelmRelease(ctx, ns, "app")),
 	} {
 		// A request that had been sent would have ended in a timeout.
-		if !errors.Is(err, errOutage) || Classify(err) != Unavailable {
+		if !strings.Contains(fmt.Sprint(err), "known to be down") || Classify(err) != Unavailable {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
@@ -58,7 +60,7 @@ func TestNobodyWaitsForAClusterThatIsKnownToBeDown(t *testing.T) {
 // waitAnswering waits until an outage that the test has ended is known to be over.
 func (r rig) waitAnswering(t *testing.T) {
 	t.Helper()
-	sandboxtest.Eventually(t, "the outage to end", func() bool { return r.api.outage.err(t.Context()) == nil })
+	sandboxtest.Eventually(t, "the outage to end", func() bool { return r.Ping(t.Context()) == nil })
 }
 
 func second[T any](_ T, err error) error { return err }

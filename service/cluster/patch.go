@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/cascade/cascade/service/cluster/kube"
 	"github.com/cascade/cascade/service/cluster/reduce"
 	"github.com/cascade/cascade/service/plan"
 )
@@ -62,22 +63,22 @@ func (a *Actor) patch(ctx context.Context, obj *plan.Object, ops []operation, dr
 	if err != nil {
 		return err
 	}
-	req := a.request(http.MethodPatch, r, obj.Namespace, reduce.Metadata, asMetadata).Name(obj.Name).
+	req := a.request(http.MethodPatch, r, obj.Namespace, reduce.Metadata, kube.AsMetadata).Name(obj.Name).
 		SetHeader("Content-Type", string(types.JSONPatchType)).Body(body)
 	if dryRun {
 		req.Param("dryRun", metav1.DryRunAll)
 	}
-	ctx, cancel := context.WithTimeout(ctx, requestLimit)
+	ctx, cancel := context.WithTimeout(ctx, kube.RequestLimit)
 	defer cancel()
-	err = req.Do(quiet(ctx)).Error()
+	err = req.Do(kube.Quiet(ctx)).Error()
 
-	status, _ := statusOf(err)
+	status, _ := kube.StatusOf(err)
 	switch {
 	// These words are all that the server says of a failed test.
 	case status.Code == http.StatusUnprocessableEntity && strings.HasPrefix(status.Message, "the server rejected our request"):
 		return apierrors.NewConflict(r.GroupResource(), obj.Name, errors.New("it has changed since it was read"))
 	// What is not found is the namespace, whose removal was forced. The object is still there.
-	case missingName(err) != "" && r.Namespaced && status.Details.Kind == namespaces.Resource:
+	case kube.MissingName(err) != "" && r.Namespaced && status.Details.Kind == kube.Namespaces.Resource:
 		return apierrors.NewForbidden(r.GroupResource(), obj.Name, errors.New("its namespace no longer exists"))
 	}
 	return err

@@ -7,7 +7,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/cascade/cascade/service/cluster/kube"
 	"github.com/cascade/cascade/service/deletion"
+	"github.com/cascade/cascade/service/parallel"
 )
 
 // MayNotGet returns those of the objects that ReadWhole would report as forbidden, without reading any.
@@ -33,7 +35,7 @@ func (a *Actor) MayNotGet(ctx context.Context, refs []deletion.ObjectRef) ([]del
 		forbidden[whole.Ref.UID] = true
 		return nil
 	}}
-	err := inParallel(ctx, scopes, w.reportForbidden)
+	err := parallel.Each(scopes, func(_ int, some []deletion.ObjectRef) error { return w.reportForbidden(ctx, some) })
 	return slices.DeleteFunc(slices.Clone(refs), func(ref deletion.ObjectRef) bool { return !forbidden[ref.UID] }), err
 }
 
@@ -45,7 +47,7 @@ func (w *wholeReader) reportForbidden(ctx context.Context, refs []deletion.Objec
 	}
 	allowed, err := may("")
 	if err == nil && !allowed && len(refs) > fewGets {
-		refs, err = w.grantedByName(ctx, place{w.cluster.servedAs(first), first.Namespace}, refs)
+		refs, err = w.grantedByName(ctx, kube.PlaceOf(w.cluster.servedAs(first), first.Namespace), refs)
 	}
 	if allowed || err != nil {
 		return err

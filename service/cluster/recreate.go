@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -19,22 +18,15 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
+	"github.com/cascade/cascade/service/cluster/kube"
 	"github.com/cascade/cascade/service/cluster/reduce"
 	"github.com/cascade/cascade/service/deletion"
 	"github.com/cascade/cascade/service/plan"
 )
 
-// Ping returns an error unless the cluster answers, and brings what is known of its kinds up to date.
-func (c *Cluster) Ping(ctx context.Context) error {
-	if _, err := c.discovery.refresh(ctx, time.Now()); err != nil {
-		return c.unavailable(ctx, err)
-	}
-	return nil
-}
-
 // servedAs is the object's kind in the object's own version, which discovery may not have learnt yet.
 func (c *Cluster) servedAs(ref deletion.ObjectRef) *plan.Resource {
-	known := c.discovery.latest.Load().resource(ref.GroupKind())
+	known := c.api.LastCatalog().Resource(ref.GroupKind())
 	return &plan.Resource{
 		GroupVersionResource: schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupVersion().WithResource(ref.Resource),
 		Kind:                 ref.Kind, Namespaced: ref.Namespace != "", Aggregated: known != nil && known.Aggregated,
@@ -43,18 +35,18 @@ func (c *Cluster) servedAs(ref deletion.ObjectRef) *plan.Resource {
 
 // named reads whichever object has ref's name, or nil.
 func (c *Cluster) named(ctx context.Context, ref deletion.ObjectRef, form reduce.Form) (runtime.Object, error) {
-	if ref.Name == "" || !fitsInPath(ref.Name) {
+	if ref.Name == "" || !kube.FitsInPath(ref.Name) {
 		return nil, nil
 	}
 	r := c.servedAs(ref)
-	object, err := c.send(ctx, place{r, ref.Namespace}, c.api.request(http.MethodGet, r, ref.Namespace, form, asMetadata).Name(ref.Name))
+	object, err := c.api.Send(ctx, kube.PlaceOf(r, ref.Namespace), c.api.Request(http.MethodGet, r, ref.Namespace, form, kube.AsMetadata).Name(ref.Name))
 	switch {
-	case missingName(err) == ref.Name:
+	case kube.MissingName(err) == ref.Name:
 		return nil, nil
 	case apierrors.IsNotFound(err):
-		err = errUnserved
+		err = kube.ErrUnserved
 	}
-	return object, c.explain(ctx, r, err)
+	return object, c.api.Explain(ctx, r, err)
 }
 
 // Holder returns the metadata of whichever object now has ref's name, or nil.
@@ -103,7 +95,7 @@ func (a *Actor) Create(ctx context.Context, ref deletion.ObjectRef, object *unst
 	if dryRun && r.Aggregated {
 		return "", a.May(ctx, "create", ref)
 	}
-	req := a.request(http.MethodPost, r, ref.Namespace, reduce.Metadata, asMetadata).SetHeader("Content-Type", runtime.ContentTypeJSON)
+	req := a.request(http.MethodPost, r, ref.Namespace, reduce.Metadata, kube.AsMetadata).SetHeader("Content-Type", runtime.ContentTypeJSON)
 	if dryRun {
 		req.Param("dryRun", metav1.DryRunAll)
 	}
@@ -163,7 +155,7 @@ func (a *Actor) SetAccount(ctx context.Context, ref deletion.ObjectRef, to *core
 }
 
 func (a *Actor) edit(ctx context.Context, ref deletion.ObjectRef, edits ...edit) error {
-	req := a.request(http.MethodPatch, a.cluster.servedAs(ref), ref.Namespace, reduce.Metadata, asMetadata).Name(ref.Name).
+	req := a.request(http.MethodPatch, a.cluster.servedAs(ref), ref.Namespace, reduce.Metadata, kube.AsMetadata).Name(ref.Name).
 		SetHeader("Content-Type", string(types.JSONPatchType))
 	_, err := write(ctx, a, req, append([]edit{{"test", "/metadata/uid", ref.UID}}, edits...))
 	return err
@@ -178,9 +170,9 @@ func write[B any](ctx context.Context, a *Actor, req *rest.Request, content B) (
 	if err != nil {
 		return nil, fmt.Errorf("encode a %T: %w", content, err)
 	}
-	ctx, cancel := context.WithTimeout(ctx, requestLimit)
+	ctx, cancel := context.WithTimeout(ctx, kube.RequestLimit)
 	defer cancel()
-	reply, err := fetch(ctx, req.Body(body))
+	reply, err := kube.Fetch(ctx, req.Body(body))
 	if apierrors.IsInternalError(err) && strings.Contains(err.Error(), "failed to allocate requested HealthCheck NodePort") {
 		// Any other port that is taken is reported as an invalid field.
 		return nil, invalid(metav1.Status{Details: &metav1.StatusDetails{Causes: []metav1.StatusCause{{Field: "spec.healthCheckNodePort"}}}})

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/cascade/cascade/service/cluster/kube"
 )
 
 // Refusal is a cluster's answer to a write that carried an object's content, put in Cascade's own words.
@@ -56,7 +58,7 @@ var builtInDenials = []struct {
 }
 
 func refusalOf(err error) *Refusal {
-	status, _ := statusOf(err)
+	status, _ := kube.StatusOf(err)
 	denied := func(why string) *Refusal {
 		return &Refusal{Code: http.StatusForbidden, Reason: metav1.StatusReasonForbidden, Why: why}
 	}

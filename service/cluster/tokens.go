@@ -2,10 +2,13 @@ package cluster
 
 import (
 	"context"
+	"net/http"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/cascade/cascade/service/cluster/kube"
+	"github.com/cascade/cascade/service/cluster/reduce"
 	"github.com/cascade/cascade/service/plan"
 )
 
@@ -15,11 +18,12 @@ var tokenReviews = &plan.Resource{GroupVersionResource: authenticationv1.SchemeG
 // whether a ServiceAccount, or the pod that a token is bound to, still exists.
 func (c *Cluster) ReviewToken(ctx context.Context, token string, audiences []string) (string, error) {
 	review := &authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: token, Audiences: audiences}}
-	switch err := c.api.create(ctx, tokenReviews, "", review); {
+	review, err := kube.Post(ctx, c.api.Request(http.MethodPost, tokenReviews, "", reduce.Typed, ""), review)
+	switch {
 	case apierrors.IsForbidden(err):
-		return "", tryLater("cluster %s does not let Cascade create tokenreviews, which it needs to check a ServiceAccount's token", c.name)
+		return "", kube.TryLater("cluster %s does not let Cascade create tokenreviews, which it needs to check a ServiceAccount's token", c.name)
 	case err != nil:
-		return "", c.unavailable(ctx, err)
+		return "", c.api.Unavailable(ctx, err)
 	case !review.Status.Authenticated:
 		return "", nil
 	}

@@ -11,8 +11,8 @@ import (
 	"regexp"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/cascade/cascade/service/utf8text"
 )
 
 // Read decodes a file into a struct with yaml tags. It refuses an empty file, a second document, an unknown or
@@ -29,7 +29,7 @@ func Read(path string, into any) error {
 }
 
 func decode(raw []byte, into any) error {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
+	text, err := utf8text.Decode(raw)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,22 @@
 package plan
 
-import "github.com/cascade/cascade/service/deletion"
+import (
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/cascade/cascade/service/deletion"
+)
+
+var definitionGroups = []*Reference{Refer(KindCRD, KindAPIService, AsGroup, func(u *unstructured.Unstructured, names Names) {
+	group, _, _ := unstructured.NestedString(u.Object, "spec", "group")
+	field, _, _ := unstructured.NestedFieldNoCopy(u.Object, "spec", "versions") // A copy would include every schema.
+	versions, _ := field.([]any)
+	for _, entry := range versions {
+		version, _ := entry.(map[string]any)
+		if name, _ := version["name"].(string); version["served"] == true {
+			names("", name+"."+group)
+		}
+	}
+})}
 
 // definitionContent is every instance of a CRD, under every policy, and the APIService that the API server registered
 // for each version that no other CRD of the group serves.

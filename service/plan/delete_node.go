@@ -1,6 +1,12 @@
 package plan
 
-import "github.com/cascade/cascade/service/deletion"
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/cascade/cascade/service/deletion"
+)
+
+var podNodes = []*Reference{Refer(KindPod, KindNode, AsNode, func(p *corev1.Pod, names Names) { names("", p.Spec.NodeName) })}
 
 // nodePods are the pods bound to a Node. They go under every policy.
 func nodePods(s *scene, node *Object) (effects []effect) {

@@ -1,11 +1,21 @@
 package plan
 
-import "github.com/cascade/cascade/service/deletion"
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/cascade/cascade/service/deletion"
+)
 
 const (
 	reclaimDelete  = "Delete"
 	reclaimRecycle = "Recycle"
 )
+
+var volumeClaims = []*Reference{Refer(KindVolume, KindClaim, AsClaim, func(v *corev1.PersistentVolume, names Names) {
+	if claim := v.Spec.ClaimRef; claim != nil {
+		names(claim.Namespace, claim.Name)
+	}
+})}
 
 // reclaimedVolume is a claim's volume, if its reclaim policy is Delete. It goes under every policy.
 func reclaimedVolume(s *scene, claim *Object) (effects []effect) {

@@ -1,6 +1,29 @@
 package plan
 
-import "github.com/cascade/cascade/service/deletion"
+import (
+	"cmp"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+
+	"github.com/cascade/cascade/service/deletion"
+)
+
+var boundAccounts = []*Reference{
+	Refer(KindRoleBinding, KindServiceAccount, AsSubject, func(b *rbacv1.RoleBinding, names Names) {
+		accountsAmong(b.Subjects, b.Namespace, names)
+	}).acrossNamespaces(),
+	Refer(KindClusterRoleBinding, KindServiceAccount, AsSubject, func(b *rbacv1.ClusterRoleBinding, names Names) {
+		accountsAmong(b.Subjects, "", names)
+	}),
+}
+
+func accountsAmong(all []rbacv1.Subject, namespace string, names Names) {
+	for _, subject := range all {
+		if subject.Kind == rbacv1.ServiceAccountKind {
+			names(cmp.Or(subject.Namespace, namespace), subject.Name)
+		}
+	}
+}
 
 // staleBindings finds the bindings whose subjects are all ServiceAccounts that no longer exist. Whoever next creates
 // an account of such a name inherits the rights.

@@ -1,10 +1,30 @@
 package plan
 
 import (
+	"regexp"
 	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/cascade/cascade/service/deletion"
 )
+
+// numberedClaim matches <template>-<set>-<ordinal>.
+var numberedClaim = regexp.MustCompile(`^(.+-.+)-(?:0|[1-9][0-9]*)$`)
+
+var claimSeries = []*Reference{
+	Refer(KindClaim, KindClaimSeries, AsMember, func(claim metav1.Object, names Names) {
+		if parts := numberedClaim.FindStringSubmatch(claim.GetName()); parts != nil {
+			names(claim.GetNamespace(), parts[1])
+		}
+	}),
+	Refer(KindStatefulSet, KindClaimSeries, AsTemplate, func(s *appsv1.StatefulSet, names Names) {
+		for _, template := range s.Spec.VolumeClaimTemplates {
+			names(s.Namespace, template.Name+"-"+s.Name)
+		}
+	}),
+}
 
 // statefulSetClaims finds the claims that a StatefulSet made from its templates and, by default, does not own.
 var statefulSetClaims = leftoverRule{

@@ -11,7 +11,7 @@ import (
 
 // listLeftovers adds what the deleted objects leave behind, and returns orders for those that the request sweeps.
 func (c *cascade) listLeftovers(round int) (swept []order) {
-	for _, rule := range leftoverRules {
+	for _, rule := range c.Rules().leftovers {
 		if rule.of == nil {
 			continue
 		}
@@ -76,7 +76,7 @@ func (s *scene) wanted(reason deletion.Reason, o *Object) string {
 	if users := s.stayingUsers(o); len(users) > 0 {
 		return users[0].String() + " uses it as " + string(users[0].as)
 	}
-	for _, rule := range leftoverRules {
+	for _, rule := range s.Rules().leftovers {
 		if rule.reason == reason && rule.wanted != nil {
 			return rule.wanted(s, o)
 		}
@@ -101,7 +101,7 @@ func Leftovers(v View, namespace string) []deletion.Item {
 		return true
 	}
 	for _, o := range s.candidates(namespace) {
-		for _, rule := range leftoverRules {
+		for _, rule := range s.Rules().leftovers {
 			if rule.found == nil {
 				continue
 			}

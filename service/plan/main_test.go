@@ -115,7 +115,7 @@ func parse(t testing.TB, line string) *plan.Object {
 			}))
 		}
 	}
-	readings := reduce.Readings(kind)
+	readings := reducer.Readings(kind)
 	reading := readings[len(readings)-1]
 	if readings[0].FieldSelector == fmt.Sprint("type=", u.Object["type"]) {
 		reading = readings[0]
@@ -281,3 +281,5 @@ func check(t testing.TB, err error) {
 		t.Fatal(err)
 	}
 }
+
+var reducer = reduce.For(plan.Kubernetes)

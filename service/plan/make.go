@@ -53,7 +53,7 @@ func tooLarge(in Input) error {
 
 func (c *cascade) plan() deletion.Plan {
 	plan := deletion.Plan{Items: inCausalOrder(c.listed, len(c.nodes))}
-	for _, rule := range warningRules {
+	for _, rule := range c.Rules().warnings {
 		plan.Warnings = append(plan.Warnings, bounded(rule(c))...)
 	}
 	for _, unread := range c.relevantUnread() {

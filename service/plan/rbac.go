@@ -10,6 +10,20 @@ import (
 	"github.com/cascade/cascade/service/deletion"
 )
 
+var boundRoles = []*Reference{
+	Refer(KindRoleBinding, KindRole, AsRole, func(b *rbacv1.RoleBinding, names Names) {
+		if b.RoleRef.Kind == KindRole.Kind {
+			names(b.Namespace, b.RoleRef.Name)
+		}
+	}),
+	Refer(KindRoleBinding, KindClusterRole, AsRole, func(b *rbacv1.RoleBinding, names Names) {
+		if b.RoleRef.Kind != KindRole.Kind {
+			names("", b.RoleRef.Name)
+		}
+	}),
+	Refer(KindClusterRoleBinding, KindClusterRole, AsRole, func(b *rbacv1.ClusterRoleBinding, names Names) { names("", b.RoleRef.Name) }),
+}
+
 // subject is someone whose rights a deletion may take. It knows only of RBAC: another authorizer may give more.
 type subject struct {
 	*scene

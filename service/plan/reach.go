@@ -40,11 +40,13 @@ func (c *cascade) reach(orders []order) bool {
 	followed := map[*node]bool{}
 	for ; len(queue) > 0 && !tooMany(len(c.nodes)); queue = queue[1:] {
 		n := queue[0]
-		if rule := effectRules[n.Resource.GroupKind()]; rule != nil && n.exposed && !followed[n] {
+		if rules := c.Rules().effects[n.Resource.GroupKind()]; rules != nil && n.exposed && !followed[n] {
 			followed[n] = true
-			for _, effect := range rule(c.scene, n.Object) {
-				link := &cause{effect: effect, from: n, to: visit(effect.object, true)}
-				n.effects, link.to.causes = append(n.effects, link), append(link.to.causes, link)
+			for _, rule := range rules {
+				for _, effect := range rule(c.scene, n.Object) {
+					link := &cause{effect: effect, from: n, to: visit(effect.object, true)}
+					n.effects, link.to.causes = append(n.effects, link), append(link.to.causes, link)
+				}
 			}
 		}
 		dependents := c.Dependents(n.Object)

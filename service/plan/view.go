@@ -25,6 +25,8 @@ type View interface {
 	Users(key Key) []*Object
 	// Unread returns the kinds and groups that could not be read.
 	Unread() []Unread
+	// Rules are those whose references its objects were read for, and so those that a plan follows.
+	Rules() *RuleSet
 }
 
 // Key is how one object's spec names another.

@@ -1,10 +1,59 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/cascade/cascade/service/deletion"
 )
+
+// otherNeeds are the references that only this rule reads.
+var otherNeeds = []*Reference{
+	Refer(KindServiceAccount, KindSecret, asPullSecret, func(a *corev1.ServiceAccount, names Names) {
+		for _, secret := range a.ImagePullSecrets {
+			names(a.Namespace, secret.Name)
+		}
+	}),
+	Refer(KindClaim, KindVolume, "its volume", func(c *corev1.PersistentVolumeClaim, names Names) { names("", c.Spec.VolumeName) }),
+	Refer(KindClaim, KindStorageClass, asStorageClass, func(c *corev1.PersistentVolumeClaim, names Names) {
+		names("", ptr.Deref(c.Spec.StorageClassName, ""))
+	}),
+	Refer(KindStatefulSet, KindStorageClass, asStorageClass, func(s *appsv1.StatefulSet, names Names) {
+		for _, template := range s.Spec.VolumeClaimTemplates {
+			names("", ptr.Deref(template.Spec.StorageClassName, ""))
+		}
+	}),
+	Refer(KindStatefulSet, KindService, "the source of its pods' DNS names", func(s *appsv1.StatefulSet, names Names) {
+		names(s.Namespace, s.Spec.ServiceName)
+	}),
+	Refer(KindIngress, KindService, "a backend", ingressBackends),
+	Refer(KindIngress, KindSecret, "a TLS certificate", func(i *networkingv1.Ingress, names Names) {
+		for _, tls := range i.Spec.TLS {
+			names(i.Namespace, tls.SecretName)
+		}
+	}),
+	Refer(KindIngress, KindIngressClass, "its ingress class", func(i *networkingv1.Ingress, names Names) {
+		names("", cmp.Or(ptr.Deref(i.Spec.IngressClassName, ""), i.Annotations["kubernetes.io/ingress.class"]))
+	}),
+}
+
+func ingressBackends(i *networkingv1.Ingress, names Names) {
+	if b := i.Spec.DefaultBackend; b != nil && b.Service != nil {
+		names(i.Namespace, b.Service.Name)
+	}
+	for _, rule := range i.Spec.Rules {
+		for _, path := range ptr.Deref(rule.HTTP, networkingv1.HTTPIngressRuleValue{}).Paths {
+			if path.Backend.Service != nil {
+				names(i.Namespace, path.Backend.Service.Name)
+			}
+		}
+	}
+}
 
 // inUse warns where something that stays refers to something that goes.
 func inUse(c *cascade) (warnings []deletion.Warning) {

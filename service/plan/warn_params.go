@@ -3,10 +3,15 @@ package plan
 import (
 	"slices"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/cascade/cascade/service/deletion"
 )
+
+var policyBindings = []*Reference{Refer(KindAdmissionBinding, KindAdmissionPolicy, AsPolicy,
+	func(b *admissionv1.ValidatingAdmissionPolicyBinding, names Names) { names("", b.Spec.PolicyName) })}
 
 // lostParams warns of admission policy bindings that stay and lose parameters: those that will then refuse requests if
 // breaking is set, and otherwise those that will check less.

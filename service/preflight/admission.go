@@ -10,6 +10,7 @@ import (
 
 	"github.com/cascade/cascade/service/cluster"
 	"github.com/cascade/cascade/service/deletion"
+	"github.com/cascade/cascade/service/parallel"
 	"github.com/cascade/cascade/service/plan"
 )
 
@@ -46,7 +47,7 @@ func (p *planning) probeDependents(ctx context.Context) (map[types.UID]plan.Refu
 		return nil, err
 	}
 	refusals := make([]*plan.Refusal, len(examined))
-	err = inParallel(examined, func(i int, w plan.Write) error {
+	err = parallel.Each(examined, func(i int, w plan.Write) error {
 		verb := "patch"
 		if w.Verb == plan.VerbDelete {
 			verb = "delete"
@@ -77,7 +78,7 @@ func (p *planning) admitTargets(ctx context.Context) error {
 		}
 	}
 	redactor := p.visible.Redactor()
-	return inParallel(targets, func(_ int, item deletion.Item) error {
+	return parallel.Each(targets, func(_ int, item deletion.Item) error {
 		if err := p.rights.toDelete(ctx, item.Object); err != nil {
 			return err
 		}
@@ -132,7 +133,7 @@ func verdictOnTarget(object deletion.ObjectRef, err error, redactor *deletion.Re
 // admitReleases warns when Cascade may not orphan an object that the garbage collector would lose.
 func (p *planning) admitReleases(ctx context.Context) {
 	items := slices.DeleteFunc(slices.Clone(p.plan.Items), func(item deletion.Item) bool { return !item.ReleaseFirst })
-	_ = inParallel(items, func(i int, item deletion.Item) error {
+	_ = parallel.Each(items, func(i int, item deletion.Item) error {
 		err := p.actor.Release(ctx, p.objects[item.Object.UID], item.Via, true)
 		items[i].ReleaseFirst = err == nil || cluster.Classify(err) != cluster.Forbidden && cluster.Classify(err) != cluster.Denied
 		return nil

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cascade/cascade/service/deletion"
+	"github.com/cascade/cascade/service/parallel"
 	"github.com/cascade/cascade/service/plan"
 )
 
@@ -31,7 +32,7 @@ func (p *planning) resolve(ctx context.Context) (plan.Input, error) {
 	}
 	input.Request = p.request
 	input.Caller, input.Self = p.actor.Identities()
-	err := inParallel(p.targets, func(i int, _ target) error {
+	err := parallel.Each(p.targets, func(i int, _ target) error {
 		switch t := &p.targets[i]; {
 		case t.HelmRelease != "":
 			return p.readRelease(ctx, t)

@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/wait"
+
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -132,12 +134,12 @@ func (r *run) each(stage []*step, ready func(*step) func() verdict) {
 
 // persist tries a step again while its failure may be a passing one, and stops the restore if the cluster is down.
 func (r *run) persist(ctx context.Context, s *step, try func(context.Context, *step) verdict) verdict {
-	for pause := firstPause; ctx.Err() == nil; pause *= 2 {
+	for pace := (wait.Backoff{Duration: firstPause, Factor: 2, Steps: 5}); ctx.Err() == nil; {
 		v := try(ctx, s)
 		if v.outcome == deletion.RestoreFailed && ctx.Err() != nil {
 			break
 		}
-		if v.passing && pause <= lastPause && r.wait(ctx, pause) {
+		if v.passing && pace.Steps > 0 && r.wait(ctx, pace.Step()) {
 			continue
 		}
 		if v.code == http.StatusServiceUnavailable {

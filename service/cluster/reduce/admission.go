@@ -15,7 +15,7 @@ func mutatingWebhooks(o *plan.Object, c *admissionv1.MutatingWebhookConfiguratio
 	spec := &plan.AdmissionSpec{}
 	for _, hook := range c.Webhooks {
 		shared := matching(hook.NamespaceSelector, hook.ObjectSelector, hook.MatchConditions)
-		shared.Webhook, shared.Gatekeeper = hook.Name, webhookBackend(o, spec, hook.ClientConfig, hook.FailurePolicy)
+		shared.Webhook, shared.Gatekeeper = hook.Name, webhookBackend(spec, hook.ClientConfig, hook.FailurePolicy)
 		addRules(spec, shared, hook.Rules...)
 	}
 	o.Spec = spec
@@ -25,14 +25,14 @@ func validatingWebhooks(o *plan.Object, c *admissionv1.ValidatingWebhookConfigur
 	spec := &plan.AdmissionSpec{}
 	for _, hook := range c.Webhooks {
 		shared := matching(hook.NamespaceSelector, hook.ObjectSelector, hook.MatchConditions)
-		shared.Webhook, shared.Gatekeeper = hook.Name, webhookBackend(o, spec, hook.ClientConfig, hook.FailurePolicy)
+		shared.Webhook, shared.Gatekeeper = hook.Name, webhookBackend(spec, hook.ClientConfig, hook.FailurePolicy)
 		addRules(spec, shared, hook.Rules...)
 	}
 	o.Spec = spec
 }
 
 func admissionPolicy(o *plan.Object, p *admissionv1.ValidatingAdmissionPolicy) {
-	spec := &plan.AdmissionSpec{FailsClosed: failsClosed(p.Spec.FailurePolicy)}
+	spec := &plan.AdmissionSpec{FailsClosed: plan.FailsClosed(p.Spec.FailurePolicy)}
 	if params := p.Spec.ParamKind; params != nil {
 		spec.ParamKind = schema.FromAPIVersionAndKind(params.APIVersion, params.Kind).GroupKind()
 	}
@@ -45,7 +45,6 @@ func admissionPolicy(o *plan.Object, p *admissionv1.ValidatingAdmissionPolicy) {
 }
 
 func admissionBinding(o *plan.Object, b *admissionv1.ValidatingAdmissionPolicyBinding) {
-	use(o, plan.KindAdmissionPolicy, "", b.Spec.PolicyName, plan.AsPolicy)
 	spec := &plan.AdmissionBindingSpec{Denies: slices.Contains(b.Spec.ValidationActions, admissionv1.Deny)}
 	if ref := b.Spec.ParamRef; ref != nil {
 		spec.ParamNamespace, spec.ParamName = ref.Namespace, ref.Name
@@ -57,20 +56,13 @@ func admissionBinding(o *plan.Object, b *admissionv1.ValidatingAdmissionPolicyBi
 	o.Spec = spec
 }
 
-func failsClosed(onFailure *admissionv1.FailurePolicyType) bool {
-	return onFailure == nil || *onFailure != admissionv1.Ignore
-}
-
-// webhookBackend records the webhook's Service, and returns it if the webhook fails closed.
-func webhookBackend(o *plan.Object, spec *plan.AdmissionSpec, client admissionv1.WebhookClientConfig, onFailure *admissionv1.FailurePolicyType) (gatekeeper plan.Key) {
+// webhookBackend returns the webhook's Service if the webhook fails closed.
+func webhookBackend(spec *plan.AdmissionSpec, client admissionv1.WebhookClientConfig, onFailure *admissionv1.FailurePolicyType) (gatekeeper plan.Key) {
 	switch service := client.Service; {
 	case service == nil:
 		spec.External = true
-	case failsClosed(onFailure):
-		call(o, service.Namespace, service.Name, plan.AsGatekeeper)
+	case plan.FailsClosed(onFailure):
 		return plan.Key{Kind: plan.KindService, Namespace: service.Namespace, Name: service.Name}
-	default:
-		call(o, service.Namespace, service.Name, plan.AsBackend)
 	}
 	return plan.Key{}
 }

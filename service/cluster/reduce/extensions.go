@@ -8,18 +8,7 @@ import (
 )
 
 func definition(o *plan.Object, u *unstructured.Unstructured) {
-	spec := &plan.CRDSpec{Defines: schema.GroupKind{Group: text(u, "spec", "group"), Kind: text(u, "spec", "names", "kind")}}
-	field, _, _ := unstructured.NestedFieldNoCopy(u.Object, "spec", "versions") // A copy would include every schema.
-	versions, _ := field.([]any)
-	for _, entry := range versions {
-		version, _ := entry.(map[string]any)
-		if name, _ := version["name"].(string); version["served"] == true {
-			use(o, plan.KindAPIService, "", name+"."+spec.Defines.Group, plan.AsGroup)
-		}
-	}
-	o.Spec = spec
-	backend, _, _ := unstructured.NestedMap(u.Object, "spec", "conversion", "webhook", "clientConfig", "service")
-	useService(o, backend, plan.AsConverter)
+	o.Spec = &plan.CRDSpec{Defines: schema.GroupKind{Group: text(u, "spec", "group"), Kind: text(u, "spec", "names", "kind")}}
 }
 
 func apiService(o *plan.Object, u *unstructured.Unstructured) {
@@ -31,8 +20,6 @@ func apiService(o *plan.Object, u *unstructured.Unstructured) {
 		}
 	}
 	o.Spec = spec
-	backend, _, _ := unstructured.NestedMap(u.Object, "spec", "service")
-	useService(o, backend, plan.AsAPIServer)
 }
 
 func kustomization(o *plan.Object, u *unstructured.Unstructured) {
@@ -45,18 +32,6 @@ func kustomization(o *plan.Object, u *unstructured.Unstructured) {
 		prunes = false
 	}
 	o.Spec = &plan.KustomizationSpec{Prunes: prunes && !suspended}
-}
-
-func useService(o *plan.Object, reference map[string]any, as plan.Usage) {
-	namespace, _ := reference["namespace"].(string)
-	name, _ := reference["name"].(string)
-	call(o, namespace, name, as)
-}
-
-// call records that the object has the API server call a Service.
-func call(o *plan.Object, namespace, name string, as plan.Usage) {
-	use(o, plan.KindService, namespace, name, as)
-	use(o, plan.KindCalledNamespace, "", namespace, plan.AsCalled)
 }
 
 func text(u *unstructured.Unstructured, path ...string) string {

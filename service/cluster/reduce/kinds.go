@@ -1,15 +1,13 @@
 package reduce
 
 import (
-	"slices"
-
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/cascade/cascade/service/plan"
 )
 
-// reducers lists the kinds of which the planner needs more than metadata.
-var reducers = map[schema.GroupKind]reducer{
+// specs lists the kinds that have a plan.Spec.
+var specs = map[schema.GroupKind]specReader{
 	plan.KindPod:                   from(Typed, pod),
 	plan.KindDeployment:            from(Typed, deployment),
 	plan.KindReplicaSet:            from(Typed, replicaSet),
@@ -21,10 +19,8 @@ var reducers = map[schema.GroupKind]reducer{
 	plan.KindClaim:                 from(Typed, claim),
 	plan.KindVolume:                from(Typed, volume),
 	plan.KindService:               from(Typed, service),
-	plan.KindIngress:               from(Typed, ingress),
 	plan.KindNode:                  from(Typed, node),
 	plan.KindNamespace:             from(Typed, namespace),
-	plan.KindServiceAccount:        from(Typed, serviceAccount),
 	plan.KindNetworkPolicy:         from(Typed, networkPolicy),
 	plan.KindDisruptionBudget:      from(Typed, disruptionBudget),
 	plan.KindRole:                  from(Typed, role),
@@ -40,59 +36,4 @@ var reducers = map[schema.GroupKind]reducer{
 	plan.KindAPIService:            from(Unstructured, apiService),
 	plan.KindCRD:                   from(Unstructured, definition),
 	plan.KindFluxKustomization:     from(Unstructured, kustomization),
-}
-
-var podKinds = []schema.GroupKind{
-	plan.KindPod, plan.KindDeployment, plan.KindReplicaSet, plan.KindStatefulSet, plan.KindDaemonSet,
-	plan.KindJob, plan.KindCronJob, plan.KindReplicationController,
-}
-
-func podKindsAnd(others ...schema.GroupKind) []schema.GroupKind {
-	return slices.Concat(podKinds, others)
-}
-
-var userKinds = map[schema.GroupKind][]schema.GroupKind{
-	plan.KindConfigMap:             podKinds,
-	plan.KindPriorityClass:         podKinds,
-	plan.KindRuntimeClass:          podKinds,
-	plan.KindSecret:                podKindsAnd(plan.KindIngress, plan.KindServiceAccount),
-	plan.KindServiceAccount:        podKindsAnd(plan.KindSecret, plan.KindRoleBinding, plan.KindClusterRoleBinding),
-	plan.KindClaim:                 podKindsAnd(plan.KindVolume),
-	plan.KindVolume:                {plan.KindClaim},
-	plan.KindClaimSeries:           {plan.KindClaim, plan.KindStatefulSet},
-	plan.KindStorageClass:          podKindsAnd(plan.KindClaim),
-	plan.KindResourceClaim:         podKinds,
-	plan.KindResourceClaimTemplate: podKinds,
-	plan.KindAPIService:            {plan.KindCRD},
-	plan.KindNode:                  {plan.KindPod},
-	plan.KindIngressClass:          {plan.KindIngress},
-	plan.KindRole:                  {plan.KindRoleBinding},
-	plan.KindClusterRole:           {plan.KindRoleBinding, plan.KindClusterRoleBinding},
-	plan.KindAdmissionPolicy:       {plan.KindAdmissionBinding},
-	plan.KindDeployment:            {plan.KindReplicaSet},
-	plan.KindReplicaSet:            {plan.KindPod},
-	plan.KindStatefulSet:           {plan.KindPod},
-	plan.KindDaemonSet:             {plan.KindPod},
-	plan.KindJob:                   {plan.KindPod},
-	plan.KindService:               append([]schema.GroupKind{plan.KindIngress, plan.KindStatefulSet}, plan.CallerKinds...),
-	plan.KindCalledNamespace:       plan.CallerKinds,
-}
-
-// Scope is one kind in one namespace. An empty namespace means all of them, and a cluster-scoped kind ignores it.
-type Scope struct {
-	Kind      schema.GroupKind
-	Namespace string
-}
-
-// UsersOf returns where objects with a Use of this key can be, which is what a live view must list to answer Users.
-func UsersOf(key plan.Key) []Scope {
-	var scopes []Scope
-	for _, kind := range userKinds[key.Kind] {
-		scope := Scope{Kind: kind, Namespace: key.Namespace}
-		if kind == plan.KindRoleBinding && key.Kind == plan.KindServiceAccount {
-			scope.Namespace = "" // A subject may live in another namespace than its binding.
-		}
-		scopes = append(scopes, scope)
-	}
-	return scopes
 }

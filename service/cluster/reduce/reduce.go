@@ -5,8 +5,11 @@
 package reduce
 
 import (
+	"cmp"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -38,44 +41,119 @@ type Reading struct {
 	Reduce func(runtime.Object) *plan.Object
 }
 
+// Reducer reads kinds for one set of rules.
+type Reducer struct {
+	rules    *plan.RuleSet
+	from, to map[schema.GroupKind][]*plan.Reference
+}
+
+// For returns the Reducer that keeps what these rules read.
+func For(rules *plan.RuleSet) *Reducer {
+	r := &Reducer{rules: rules, from: map[schema.GroupKind][]*plan.Reference{}, to: map[schema.GroupKind][]*plan.Reference{}}
+	for _, reference := range rules.References() {
+		r.from[reference.From], r.to[reference.To] = append(r.from[reference.From], reference), append(r.to[reference.To], reference)
+	}
+	return r
+}
+
+// Rules returns the rules that it reads for.
+func (r *Reducer) Rules() *plan.RuleSet { return r.rules }
+
+// Scope is one kind in one namespace. An empty namespace means all of them, and a cluster-scoped kind ignores it.
+type Scope struct {
+	Kind      schema.GroupKind
+	Namespace string
+}
+
+// UsersOf returns where objects with a Use of this key can be, which is what a live view must list to answer Users.
+func (r *Reducer) UsersOf(key plan.Key) []Scope {
+	var scopes []Scope
+	for _, reference := range r.to[key.Kind] {
+		scope := Scope{Kind: reference.From, Namespace: key.Namespace}
+		if reference.AcrossNamespaces {
+			scope.Namespace = ""
+		}
+		if !slices.Contains(scopes, scope) {
+			scopes = append(scopes, scope)
+		}
+	}
+	return scopes
+}
+
 // Readings returns the readings that together cover each object of a resource once.
-func Readings(resource *plan.Resource) []Reading {
+func (r *Reducer) Readings(resource *plan.Resource) []Reading {
+	references := r.from[resource.GroupKind()]
 	if resource.GroupKind() == plan.KindSecret {
 		// A Secret's type is not metadata, but it can be selected on, so its values need never be fetched.
 		token := string(corev1.SecretTypeServiceAccountToken)
-		return []Reading{
-			reading(resource, "type="+token, reducer{form: Metadata, fill: tokenSecret}),
-			reading(resource, "type!="+token, reducer{}),
-		}
+		ofAny := slices.DeleteFunc(slices.Clone(references), func(reference *plan.Reference) bool { return reference.TokensOnly })
+		return []Reading{reading(resource, "type="+token, specReader{}, references), reading(resource, "type!="+token, specReader{}, ofAny)}
 	}
-	kind := reducers[resource.GroupKind()]
-	if kind.form == Typed && resource.Version != "v1" {
-		kind = reducer{}
+	spec := specs[resource.GroupKind()]
+	for _, reference := range references {
+		spec.form = cmp.Or(spec.form, formFor(reference))
 	}
-	return []Reading{reading(resource, "", kind)}
+	if spec.form == Typed && resource.Version != "v1" {
+		spec = specReader{}
+	}
+	return []Reading{reading(resource, "", spec, references)}
 }
 
-// reducer adds what metadata does not say of one kind.
-type reducer struct {
+// formFor is the least that a reference can be read from.
+func formFor(reference *plan.Reference) Form {
+	switch {
+	case reference.Takes(&metav1.PartialObjectMetadata{}):
+		return Metadata
+	case reference.Takes(&unstructured.Unstructured{}):
+		return Unstructured
+	}
+	return Typed
+}
+
+// specReader fills in the plan.Spec of one kind.
+type specReader struct {
 	form Form
 	fill func(*plan.Object, metav1.Object)
 }
 
-// from makes the reducer of a kind that arrives as a T.
-func from[T metav1.Object](form Form, fill func(*plan.Object, T)) reducer {
-	return reducer{form: form, fill: func(o *plan.Object, raw metav1.Object) { fill(o, raw.(T)) }}
+// from makes the specReader of a kind that arrives as a T.
+func from[T metav1.Object](form Form, fill func(*plan.Object, T)) specReader {
+	return specReader{form: form, fill: func(o *plan.Object, raw metav1.Object) { fill(o, raw.(T)) }}
 }
 
-func reading(resource *plan.Resource, fieldSelector string, kind reducer) Reading {
-	return Reading{FieldSelector: fieldSelector, Form: kind.form, Reduce: func(raw runtime.Object) *plan.Object {
+func reading(resource *plan.Resource, fieldSelector string, spec specReader, references []*plan.Reference) Reading {
+	return Reading{FieldSelector: fieldSelector, Form: spec.form, Reduce: func(raw runtime.Object) *plan.Object {
 		meta := raw.(metav1.Object)
 		o := fromMetadata(resource, meta)
-		if kind.fill != nil {
-			kind.fill(o, meta)
-			o.Uses = slices.Clone(o.Uses) // Sheds the room that append left.
+		if spec.fill != nil {
+			spec.fill(o, meta)
+		}
+		if len(references) > 0 {
+			o.Uses = uses(meta, references)
 		}
 		return o
 	}}
+}
+
+// uses returns what an object refers to, each once.
+func uses(raw metav1.Object, references []*plan.Reference) []plan.Use {
+	var all []plan.Use
+	var reference *plan.Reference
+	names := func(namespace, name string) {
+		if name == "" {
+			return
+		}
+		next := plan.Use{Key: plan.Key{Kind: reference.To, Namespace: intern(namespace), Name: intern(name)}, As: reference.As}
+		if !slices.Contains(all, next) {
+			all = append(all, next)
+		}
+	}
+	for _, reference = range references {
+		if reference.Takes(raw) {
+			reference.Read(raw, names)
+		}
+	}
+	return slices.Clone(all) // Sheds the room that append left.
 }
 
 func fromMetadata(resource *plan.Resource, meta metav1.Object) *plan.Object {
@@ -110,22 +188,4 @@ func marks(annotations map[string]string) *plan.Marks {
 	return new(found)
 }
 
-// use records a reference, once. An empty name refers to nothing.
-func use(o *plan.Object, kind schema.GroupKind, namespace, name string, as plan.Usage) {
-	if name == "" {
-		return
-	}
-	next := plan.Use{Key: plan.Key{Kind: kind, Namespace: intern(namespace), Name: intern(name)}, As: as}
-	if !slices.Contains(o.Uses, next) {
-		o.Uses = append(o.Uses, next)
-	}
-}
-
 func isTrue(b *bool) bool { return b != nil && *b }
-
-func orEmpty(s *string) string {
-	if s == nil {
-		return ""
-	}
-	return *s
-}

@@ -20,6 +20,8 @@ import (
 	"github.com/cascade/cascade/service/plan"
 )
 
+var reducer = reduce.For(plan.Kubernetes)
+
 func resource(kind schema.GroupKind, version string) *plan.Resource {
 	return &plan.Resource{GroupVersionResource: schema.GroupVersionResource{Group: kind.Group, Version: version}, Kind: kind.Kind}
 }
@@ -27,7 +29,7 @@ func resource(kind schema.GroupKind, version string) *plan.Resource {
 // reduced puts a manifest, in namespace "shop", through the first reading of its kind.
 func reduced(t *testing.T, kind schema.GroupKind, manifest string) *plan.Object {
 	t.Helper()
-	reading, u := reduce.Readings(resource(kind, "v1"))[0], &unstructured.Unstructured{}
+	reading, u := reducer.Readings(resource(kind, "v1"))[0], &unstructured.Unstructured{}
 	var raw runtime.Object = u
 	err := yaml.Unmarshal([]byte(manifest), &u.Object)
 	if err == nil && reading.Form == reduce.Typed {
@@ -120,7 +122,7 @@ func TestReferences(t *testing.T) {
 		for _, use := range o.Uses {
 			got = append(got, use.Kind.Kind[strings.Index(use.Kind.Kind, " ")+1:]+":"+strings.TrimPrefix(use.Namespace+"/"+use.Name, "/"))
 			// Otherwise a live plan would miss a user that the index knows.
-			if !slices.ContainsFunc(reduce.UsersOf(use.Key), func(in reduce.Scope) bool {
+			if !slices.ContainsFunc(reducer.UsersOf(use.Key), func(in reduce.Scope) bool {
 				return in.Kind == c.kind && (in.Namespace == "" || in.Namespace == o.Namespace || !namespaced(c.kind))
 			}) {
 				t.Errorf("UsersOf(%s) does not look for a %s", use.Key, c.kind)
@@ -215,7 +217,7 @@ metadata:
 
 func TestSecretsAndUnknownVersionsAreReadAsMetadata(t *testing.T) {
 	for _, r := range []*plan.Resource{resource(plan.KindSecret, "v1"), resource(plan.KindDeployment, "v2")} {
-		if slices.ContainsFunc(reduce.Readings(r), func(reading reduce.Reading) bool { return reading.Form != reduce.Metadata }) {
+		if slices.ContainsFunc(reducer.Readings(r), func(reading reduce.Reading) bool { return reading.Form != reduce.Metadata }) {
 			t.Errorf("more than the metadata of a %s %s is fetched", r.Version, r.Kind)
 		}
 	}

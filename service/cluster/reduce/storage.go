@@ -1,7 +1,6 @@
 package reduce
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,8 +10,6 @@ import (
 	"github.com/cascade/cascade/service/plan"
 )
 
-const asStorageClass plan.Usage = "its storage class"
-
 func claim(o *plan.Object, c *corev1.PersistentVolumeClaim) {
 	// The controller manager also writes to claims that it binds, but only a claim's creator sets its access modes.
 	byController := slices.ContainsFunc(c.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
@@ -20,20 +17,7 @@ func claim(o *plan.Object, c *corev1.PersistentVolumeClaim) {
 			entry.FieldsV1 != nil && strings.Contains(entry.FieldsV1.GetRawString(), `"f:accessModes"`)
 	})
 	o.Spec = &plan.ClaimSpec{ByController: byController}
-	use(o, plan.KindClaimSeries, o.Namespace, series(c.Name), plan.AsMember)
-	use(o, plan.KindVolume, "", c.Spec.VolumeName, "its volume")
-	use(o, plan.KindStorageClass, "", orEmpty(c.Spec.StorageClassName), asStorageClass)
 }
-
-// series is <template>-<set> for a claim named <template>-<set>-<ordinal>, and otherwise "".
-func series(claim string) string {
-	if parts := numberedClaim.FindStringSubmatch(claim); parts != nil {
-		return parts[1]
-	}
-	return ""
-}
-
-var numberedClaim = regexp.MustCompile(`^(.+-.+)-(?:0|[1-9][0-9]*)$`)
 
 func volume(o *plan.Object, v *corev1.PersistentVolume) {
 	spec := &plan.VolumeSpec{Handle: handle(&v.Spec.PersistentVolumeSource), ReclaimPolicy: intern(string(v.Spec.PersistentVolumeReclaimPolicy))}
@@ -53,7 +37,6 @@ func volume(o *plan.Object, v *corev1.PersistentVolume) {
 	}
 	if ref := v.Spec.ClaimRef; ref != nil {
 		spec.Claim = ref.UID
-		use(o, plan.KindClaim, ref.Namespace, ref.Name, plan.AsClaim)
 	}
 	o.Spec = spec
 }

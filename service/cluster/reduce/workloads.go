@@ -1,9 +1,6 @@
 package reduce
 
 import (
-	"slices"
-	"strings"
-
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -19,20 +16,10 @@ func deployment(o *plan.Object, d *appsv1.Deployment) {
 		Idle: isZero(d.Spec.Replicas), Held: d.Spec.Paused && !isZero(d.Spec.Replicas),
 		Selector: selector(d.Spec.Selector), PodLabels: internLabels(d.Spec.Template.Labels),
 	}
-	podReferences(o, &d.Spec.Template.Spec)
 }
 
 func replicaSet(o *plan.Object, r *appsv1.ReplicaSet) {
 	o.Spec = &plan.WorkloadSpec{Idle: isZero(r.Spec.Replicas), Selector: selector(r.Spec.Selector), PodLabels: internLabels(r.Spec.Template.Labels)}
-	podReferences(o, &r.Spec.Template.Spec)
-	if _, controlled := o.Controller(); controlled || r.Annotations["deployment.kubernetes.io/revision"] == "" {
-		return
-	}
-	// The hash is read from the template, since an edit of the set's own labels is what usually released it.
-	hash := r.Spec.Template.Labels[appsv1.DefaultDeploymentUniqueLabelKey]
-	if maker, named := strings.CutSuffix(r.Name, "-"+hash); named {
-		use(o, plan.KindDeployment, o.Namespace, maker, plan.AsMaker)
-	}
 }
 
 func statefulSet(o *plan.Object, s *appsv1.StatefulSet) {
@@ -43,40 +30,25 @@ func statefulSet(o *plan.Object, s *appsv1.StatefulSet) {
 		Idle: isZero(s.Spec.Replicas), Held: manual && s.Status.UpdatedReplicas < s.Status.Replicas,
 		Selector: selector(s.Spec.Selector), PodLabels: internLabels(s.Spec.Template.Labels),
 	}
-	for _, template := range s.Spec.VolumeClaimTemplates {
-		use(o, plan.KindClaimSeries, o.Namespace, template.Name+"-"+s.Name, plan.AsTemplate)
-		use(o, plan.KindStorageClass, "", orEmpty(template.Spec.StorageClassName), asStorageClass)
-	}
-	use(o, plan.KindService, o.Namespace, s.Spec.ServiceName, "the source of its pods' DNS names")
-	podReferences(o, &s.Spec.Template.Spec)
 }
 
 func daemonSet(o *plan.Object, d *appsv1.DaemonSet) {
 	held := d.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType && d.Status.UpdatedNumberScheduled < d.Status.CurrentNumberScheduled
 	o.Spec = &plan.WorkloadSpec{Held: held, Selector: selector(d.Spec.Selector), PodLabels: internLabels(d.Spec.Template.Labels)}
-	podReferences(o, &d.Spec.Template.Spec)
 }
 
 func job(o *plan.Object, j *batchv1.Job) {
-	finished := slices.ContainsFunc(j.Status.Conditions, func(c batchv1.JobCondition) bool {
-		return (c.Type == batchv1.JobComplete || c.Type == batchv1.JobFailed) && c.Status == corev1.ConditionTrue
-	})
-	o.Spec = &plan.WorkloadSpec{Idle: finished || isTrue(j.Spec.Suspend), Selector: selector(j.Spec.Selector)}
-	if !finished {
-		podReferences(o, &j.Spec.Template.Spec)
-	}
+	o.Spec = &plan.WorkloadSpec{Idle: plan.JobFinished(j) || isTrue(j.Spec.Suspend), Selector: selector(j.Spec.Selector)}
 }
 
 func cronJob(o *plan.Object, c *batchv1.CronJob) {
 	o.Spec = &plan.WorkloadSpec{Idle: isTrue(c.Spec.Suspend)}
-	podReferences(o, &c.Spec.JobTemplate.Spec.Template.Spec)
 }
 
 func replicationController(o *plan.Object, r *corev1.ReplicationController) {
 	spec := &plan.WorkloadSpec{Idle: isZero(r.Spec.Replicas), Selector: selector(&metav1.LabelSelector{MatchLabels: r.Spec.Selector})}
 	if r.Spec.Template != nil {
 		spec.PodLabels = internLabels(r.Spec.Template.Labels)
-		podReferences(o, &r.Spec.Template.Spec)
 	}
 	o.Spec = spec
 }

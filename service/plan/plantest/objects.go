@@ -139,7 +139,7 @@ func (in *instance) trial() Trial {
 		if stored == nil {
 			continue
 		}
-		o := reduce.Readings(in.resource(i))[0].Reduce(stored)
+		o := reducer.Readings(in.resource(i))[0].Reduce(stored)
 		view.Put(o)
 		if ref := o.Ref(); in.targets.has(i) {
 			trial.Input.Targets = append(trial.Input.Targets, o)
@@ -161,3 +161,5 @@ func (in *instance) imagine(s state) {
 		}
 	}
 }
+
+var reducer = reduce.For(plan.Kubernetes)

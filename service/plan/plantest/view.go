@@ -27,3 +27,6 @@ func (v *View) Resource(apiVersion, kind string) (*plan.Resource, bool) {
 
 // Unread implements plan.View.
 func (v *View) Unread() []plan.Unread { return v.Unreadable }
+
+// Rules implements plan.View.
+func (v *View) Rules() *plan.RuleSet { return plan.Kubernetes }

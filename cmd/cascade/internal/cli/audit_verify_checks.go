@@ -10,12 +10,10 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/cascade/cascade/cmd/cascade/internal/cli/terminal"
 	"github.com/cascade/cascade/service/audit"
 	"github.com/cascade/cascade/service/ledger"
+	"github.com/cascade/cascade/service/utf8text"
 	"github.com/cascade/cascade/store"
 )
 
@@ -105,7 +103,7 @@ func describeLog(head ledger.Checkpoint, trust ledger.Trust) string {
 
 // savedText reads a file that PowerShell or an editor may have given a byte order mark.
 func savedText(file io.Reader) io.Reader {
-	return transform.NewReader(file, unicode.BOMOverride(transform.Nop))
+	return utf8text.NewReader(file)
 }
 
 func readSaved(path string) ([]byte, error) {

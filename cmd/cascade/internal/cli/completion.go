@@ -12,7 +12,7 @@ import (
 	"github.com/cascade/cascade/api/client"
 	"github.com/cascade/cascade/cmd/cascade/internal/cli/terminal"
 	"github.com/cascade/cascade/cmd/cascade/internal/cli/view"
-	"github.com/cascade/cascade/service/cluster"
+	"github.com/cascade/cascade/service/cluster/kube"
 	"github.com/cascade/cascade/service/deletion"
 	"github.com/cascade/cascade/service/plan"
 )
@@ -88,7 +88,7 @@ func (c *connection) completeClusters(cmd *cobra.Command, _ []string, typed stri
 
 func (p *place) completeContexts(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 	return offer(cmd, typed, func(context.Context) ([]string, error) {
-		kubeconfig, err := cluster.ReadKubeconfig(p.kubeconfig, "")
+		kubeconfig, err := kube.ReadKubeconfig(p.kubeconfig, "")
 		return kubeconfig.Contexts, err
 	})
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/cascade/cascade/api/client"
 	"github.com/cascade/cascade/service/cluster"
+	"github.com/cascade/cascade/service/cluster/kube"
 )
 
 // place holds the flags that say in which cluster and namespace a command works.
@@ -54,7 +55,7 @@ func (p *place) resolve(ctx context.Context, server *client.Client) (location, e
 	case at.cluster != "" && at.namespace != "":
 		return at, nil
 	}
-	kubeconfig, err := cluster.ReadKubeconfig(p.kubeconfig, p.context)
+	kubeconfig, err := kube.ReadKubeconfig(p.kubeconfig, p.context)
 	if err != nil {
 		return at, err
 	}
@@ -70,19 +71,19 @@ func (p *place) resolve(ctx context.Context, server *client.Client) (location, e
 }
 
 // config returns the person's own credentials for the kubeconfig's cluster.
-func (p *place) config() (cluster.NamedConfig, error) {
+func (p *place) config() (kube.NamedConfig, error) {
 	klog.SetSlogLogger(slog.New(slog.DiscardHandler))
-	kubeconfig, err := cluster.ReadKubeconfig(p.kubeconfig, p.context)
+	kubeconfig, err := kube.ReadKubeconfig(p.kubeconfig, p.context)
 	if err != nil {
-		return cluster.NamedConfig{}, err
+		return kube.NamedConfig{}, err
 	}
 	var contexts []string
 	if kubeconfig.Context != "" {
 		contexts = []string{kubeconfig.Context}
 	}
-	configs, err := cluster.LoadConfigs(p.kubeconfig, contexts)
+	configs, err := kube.LoadConfigs(p.kubeconfig, contexts)
 	if err != nil {
-		return cluster.NamedConfig{}, err
+		return kube.NamedConfig{}, err
 	}
 	return configs[0], nil
 }

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/cascade/cascade/service/cluster"
+	"github.com/cascade/cascade/service/cluster/kube"
 	"github.com/cascade/cascade/service/deletion"
 	"github.com/cascade/cascade/service/keys"
 )
@@ -29,7 +30,7 @@ func newInitKeysCommand() *cobra.Command {
 			if namespace == "" || name == "" {
 				return errors.New("name the Secret as NAMESPACE/SECRET")
 			}
-			configs, err := cluster.LoadConfigs(kubeconfig, nil)
+			configs, err := kube.LoadConfigs(kubeconfig, nil)
 			if err != nil {
 				return err
 			}

@@ -12,11 +12,11 @@ import (
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/cascade/cascade/cmd/cascade/internal/cli/manifest"
 	"github.com/cascade/cascade/cmd/cascade/internal/cli/session"
 	"github.com/cascade/cascade/cmd/cascade/internal/cli/targets"
 	"github.com/cascade/cascade/service"
 	"github.com/cascade/cascade/service/deletion"
+	"github.com/cascade/cascade/service/manifest"
 )
 
 const targetsUsage = "(TYPE/NAME... | TYPE NAME... | TYPE -l SELECTOR | -f FILE | --helm-release NAME)"

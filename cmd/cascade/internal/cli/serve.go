@@ -71,6 +71,7 @@ func newServeCommand(version string) *cobra.Command {
 	flags.IntVar(&s.Limits.ReasonChars, "max-reason", deletion.DefaultLimits.ReasonChars, "most characters in a reason")
 	flags.Int64Var(&s.MaxSavedPlanBytes, "max-saved-plan-bytes", store.DefaultSavedPlanBytes, "most bytes of saved plans for each caller; the oldest make room")
 	flags.IntVar(&s.RateLimit, "rate-limit", 500, "requests a second for each caller, over all replicas; 0 for no limit")
+	flags.DurationVar(&s.Lease, "lease", store.DefaultLease, "how long a deletion stays with a replica that has gone silent")
 	flags.StringVar(&s.logFormat, "log-format", "text", "text or json")
 	flags.StringVar(&s.logLevel, "log-level", "info", "debug, info, warn or error")
 	flags.StringVar(&s.Pprof, "pprof", "", "loopback address on which to serve Go's profiles")

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"log/slog"
 	"net"
+	"time"
 
 	"github.com/cascade/cascade/service/deletion"
 )
@@ -27,6 +28,7 @@ type Config struct {
 	Limits                     deletion.Limits
 	MaxBody, MaxSavedPlanBytes int64
 	RateLimit                  int
+	Lease                      time.Duration
 
 	Log *slog.Logger
 }
@@ -41,6 +43,8 @@ func (s *Config) check() error {
 		return errors.New("--tls-cert and --tls-key go together")
 	case min(s.MaxBody, s.MaxSavedPlanBytes) < 1 || min(s.Limits.Targets, s.Limits.PlanItems, s.Limits.Labels, s.Limits.ReasonChars) < 1:
 		return errors.New("every --max flag must be at least 1")
+	case s.Lease < time.Second || s.Lease > 5*time.Minute:
+		return errors.New("--lease must be from 1s to 5m")
 	case s.RateLimit < 0:
 		return errors.New("--rate-limit must not be negative")
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/cascade/cascade/api/auth"
 	"github.com/cascade/cascade/service"
 	"github.com/cascade/cascade/service/cluster"
+	"github.com/cascade/cascade/service/cluster/kube"
 	"github.com/cascade/cascade/service/deletion"
 	"github.com/cascade/cascade/service/keys"
 	"github.com/cascade/cascade/service/ledger"
@@ -130,7 +131,7 @@ func Start(ctx context.Context, s Config) (_ *Server, err error) {
 }
 
 func (s *Config) connect(log *slog.Logger) ([]*cluster.Cluster, error) {
-	configs, err := cluster.LoadConfigs(s.Kubeconfig, s.Contexts)
+	configs, err := kube.LoadConfigs(s.Kubeconfig, s.Contexts)
 	if err != nil {
 		return nil, err
 	}
@@ -149,7 +150,7 @@ func (s *Config) openStore(ctx context.Context, subscribers []store.Subscriber, 
 	if err != nil {
 		return nil, nil, err
 	}
-	config := store.Config{URL: s.Database, DataDir: s.DataDir, Log: log, Subscribers: subscribers, SavedPlanBytes: s.MaxSavedPlanBytes}
+	config := store.Config{URL: s.Database, DataDir: s.DataDir, Log: log, Subscribers: subscribers, SavedPlanBytes: s.MaxSavedPlanBytes, Lease: s.Lease}
 	if config.Signer, err = ledger.NewSigner(secrets.Ledger); err != nil {
 		return nil, nil, err
 	}

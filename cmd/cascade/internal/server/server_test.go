@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/cascade/cascade/cmd/cascade/internal/server"
 	"github.com/cascade/cascade/service/deletion"
@@ -20,7 +21,7 @@ func TestAServerStartsStopsAndStartsAgain(t *testing.T) {
 	dir := t.TempDir()
 	config := server.Config{
 		Listen: "127.0.0.1:0", Kubeconfig: filepath.Join(dir, "kubeconfig"), DataDir: dir, KeyDir: dir,
-		Limits: deletion.DefaultLimits, MaxBody: 1, MaxSavedPlanBytes: 1, Log: st.Quiet,
+		Limits: deletion.DefaultLimits, MaxBody: 1, MaxSavedPlanBytes: 1, Lease: time.Second, Log: st.Quiet,
 	}
 	st.Check(t, os.WriteFile(config.Kubeconfig, []byte(kubeconfig), 0o600))
 	ready := func(url string) bool {

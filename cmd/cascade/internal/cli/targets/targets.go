@@ -10,8 +10,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/cascade/cascade/cmd/cascade/internal/cli/manifest"
 	"github.com/cascade/cascade/service/deletion"
+	"github.com/cascade/cascade/service/manifest"
 )
 
 // Selection is what a command line says to delete.

@@ -1,0 +1,190 @@
+package index
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/cascade/cascade/service/cluster/kube"
+	"github.com/cascade/cascade/service/cluster/reduce"
+	"github.com/cascade/cascade/service/plan"
+)
+
+// view is the plan.View of one Read. Each kind comes whole from one source: the index, or else live lists.
+type view struct {
+	catalog *kube.Catalog
+	reducer *reduce.Reducer
+	fresh   []*plan.Object
+
+	// index is nil in a live read. The kinds in indexed come from it, and mixed says that it holds others too.
+	index   *plan.Graph
+	indexed map[*plan.Resource]bool
+	mixed   bool
+	// unindexed are the tracked kinds that come from lists.
+	unindexed []*plan.Resource
+
+	listed  *plan.Graph
+	done    map[kube.Scope]bool
+	missing map[kube.Scope]bool
+	// swept holds the namespaces in which every kind is done or missing; "" stands for the whole cluster.
+	swept  map[string]bool
+	unread []plan.Unread
+}
+
+func newView(cat *kube.Catalog, reducer *reduce.Reducer, fresh []*plan.Object) *view {
+	v := &view{
+		catalog: cat, reducer: reducer, fresh: fresh, unindexed: cat.Tracked,
+		listed: plan.NewGraph(), done: map[kube.Scope]bool{}, missing: map[kube.Scope]bool{}, swept: map[string]bool{},
+	}
+	for _, gv := range cat.Down {
+		v.unread = append(v.unread, plan.Unread{GroupVersion: gv, Cause: kube.GroupDown})
+	}
+	slices.SortFunc(v.unread, compareUnread)
+	return v
+}
+
+func (v *view) Resource(apiVersion, kind string) (*plan.Resource, bool) {
+	r := v.catalog.Served(schema.FromAPIVersionAndKind(apiVersion, kind))
+	return r, r != nil
+}
+
+func (v *view) Find(key plan.Key) *plan.Object {
+	r := v.catalog.Resource(key.Kind)
+	switch {
+	case r == nil || r.Namespaced != (key.Namespace != ""):
+		return nil
+	case v.indexed[r]:
+		return v.index.Find(key)
+	case kube.IsEvent(key.Kind):
+		v.need(kube.Scope{Place: kube.PlaceOf(r, key.Namespace), Name: key.Name})
+	case v.catalog.Listable(key.Kind):
+		v.need(kube.Scope{Place: kube.PlaceOf(r, key.Namespace)})
+	}
+	return v.listed.Find(key)
+}
+
+func (v *view) Dependents(owner *plan.Object) []*plan.Object {
+	v.needAround(owner.Namespace)
+	return v.gather(func(g *plan.Graph) []*plan.Object { return g.Dependents(owner) })
+}
+
+func (v *view) InNamespace(namespace string) []*plan.Object {
+	for _, r := range v.unindexed {
+		if r.Namespaced == (namespace != "") {
+			v.need(kube.Scope{Place: kube.PlaceOf(r, namespace)})
+		}
+	}
+	return v.gather(func(g *plan.Graph) []*plan.Object { return g.InNamespace(namespace) })
+}
+
+func (v *view) OfKind(kind schema.GroupKind, namespace string) []*plan.Object {
+	r := v.catalog.Resource(kind)
+	switch {
+	case !v.catalog.Listable(kind) || kube.IsEvent(kind):
+		return nil
+	case v.indexed[r]:
+		return v.index.OfKind(kind, namespace)
+	}
+	v.need(kube.Scope{Place: kube.PlaceOf(r, namespace)})
+	return v.listed.OfKind(kind, namespace)
+}
+
+func (v *view) Users(key plan.Key) []*plan.Object {
+	if len(v.unindexed) > 0 {
+		for _, users := range v.reducer.UsersOf(key) {
+			if r := v.catalog.Resource(users.Kind); r != nil && !v.indexed[r] {
+				v.need(kube.Scope{Place: kube.PlaceOf(r, users.Namespace)})
+			}
+		}
+	}
+	return v.gather(func(g *plan.Graph) []*plan.Object { return g.Users(key) })
+}
+
+func (v *view) Rules() *plan.RuleSet { return v.reducer.Rules() }
+
+func (v *view) Unread() []plan.Unread { return v.unread }
+
+// needAround needs all that an object in the namespace can own: its neighbours and what is in no namespace.
+// An object that is in none can own anything at all.
+func (v *view) needAround(namespace string) {
+	if len(v.unindexed) == 0 || v.swept[namespace] || v.swept[""] {
+		return
+	}
+	v.swept[namespace] = true
+	for _, r := range v.unindexed {
+		v.need(kube.Scope{Place: kube.PlaceOf(r, namespace)})
+	}
+}
+
+func (v *view) need(in kube.Scope) {
+	if !v.done[in] && !v.done[kube.Scope{Place: kube.Place{Resource: in.Resource}}] {
+		v.missing[in] = true
+	}
+}
+
+// gather joins what the two sources answer to one question about several kinds.
+func (v *view) gather(ask func(*plan.Graph) []*plan.Object) []*plan.Object {
+	// A kind that no cascade reaches may have been listed to find an owner.
+	listed := without(ask(v.listed), func(o *plan.Object) bool { return !v.catalog.Tracks(o.Resource.GroupKind()) })
+	if v.index == nil {
+		return listed
+	}
+	indexed := ask(v.index)
+	if v.mixed {
+		indexed = without(indexed, func(o *plan.Object) bool { return !v.indexed[o.Resource] })
+	}
+	if len(listed) == 0 {
+		return indexed
+	}
+	return slices.Concat(
+		without(indexed, func(o *plan.Object) bool { return o.Mirrors(v.listed.Get(o.UID)) }),
+		without(listed, func(o *plan.Object) bool {
+			original := v.index.Get(o.UID)
+			return o.Mirrors(original) && v.indexed[original.Resource]
+		}))
+}
+
+// without leaves its argument as it is.
+func without(objects []*plan.Object, drop func(*plan.Object) bool) []*plan.Object {
+	if !slices.ContainsFunc(objects, drop) {
+		return objects
+	}
+	return slices.DeleteFunc(slices.Clone(objects), drop)
+}
+
+// add takes in the result of a list, in place of any narrower one.
+func (v *view) add(in kube.Scope, objects []*plan.Object) {
+	v.done[in] = true
+	if in.Namespace == "" && in.Name == "" {
+		for _, old := range v.listed.OfKind(in.Resource.GroupKind(), "") {
+			v.listed.Remove(old)
+		}
+	}
+	for _, obj := range objects {
+		v.listed.Put(obj)
+	}
+}
+
+// fail notes a list that could not be had. The fresh objects are then all that is known of its kind.
+func (v *view) fail(in kube.Scope, unread plan.Unread) {
+	v.done[in] = true
+	for _, obj := range v.fresh {
+		if obj.Resource.GroupKind() == in.Resource.GroupKind() && v.listed.Get(obj.UID) == nil {
+			v.listed.Put(obj)
+		}
+	}
+	if i, known := slices.BinarySearchFunc(v.unread, unread, compareUnread); !known {
+		v.unread = slices.Insert(v.unread, i, unread)
+	}
+}
+
+func compareUnread(a, b plan.Unread) int {
+	resource := func(u plan.Unread) string {
+		if u.Resource == nil {
+			return ""
+		}
+		return u.Resource.Resource
+	}
+	return cmp.Or(cmp.Compare(a.GroupVersion.String(), b.GroupVersion.String()), cmp.Compare(resource(a), resource(b)))
+}
