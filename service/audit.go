@@ -2,7 +2,6 @@ package service
 
 import (
 	"context"
-	"slices"
 
 	"github.com/cascade/cascade/service/audit"
 	"github.com/cascade/cascade/service/authz"
@@ -89,32 +88,11 @@ func (s *Service) Receipt(ctx context.Context, caller deletion.Caller, id string
 		if err != nil {
 			return deletion.Receipt{}, err
 		}
-		if record.Visibility.Hides || hidesPartOf(redactor, entry.Change) {
+		// Results and blockers can name what is hidden even when the plan did not.
+		if record.Visibility.Hides || redactor.HidesAny(deletion.NamesIn(func(r *deletion.Redactor) { r.Change(entry.Change) })) {
 			return deletion.Receipt{}, deletion.Errorf(deletion.CodeForbidden,
 				"This deletion's entries name objects that you may not list, so only an auditor can get its receipt.")
 		}
 	}
 	return receipt, nil
-}
-
-// hidesPartOf reports whether a change names an object that the redactor withholds. Results and blockers can, even when
-// the plan did not.
-func hidesPartOf(redactor *deletion.Redactor, c deletion.Change) bool {
-	hidden := func(object *deletion.ObjectRef) bool { return object != nil && !redactor.Shows(*object) }
-	altered := func(text string) bool { return redactor.Text(text) != text }
-	warns := func(w deletion.Warning) bool {
-		return altered(w.Message) || slices.ContainsFunc(w.Objects, func(o deletion.ObjectRef) bool { return hidden(&o) })
-	}
-	fails := func(f *deletion.Failure) bool {
-		return f != nil && (altered(f.Message) || slices.ContainsFunc(f.Diff, func(d deletion.Difference) bool { return hidden(d.Object) || altered(d.Message) }))
-	}
-	return slices.ContainsFunc(c.Items, func(i deletion.Item) bool {
-		return hidden(&i.Object) || altered(i.Message) || slices.ContainsFunc(i.WaitsOn, func(w deletion.Wait) bool { return hidden(w.Object) })
-	}) ||
-		slices.ContainsFunc(c.Results, func(r deletion.Result) bool { return hidden(&r.Object) || altered(r.Status.Message) }) ||
-		slices.ContainsFunc(c.Blockers, func(b deletion.Blocker) bool { return hidden(&b.Object) || hidden(b.Cause) || altered(b.Message) }) ||
-		c.Plan != nil && slices.ContainsFunc(c.Plan.Warnings, warns) ||
-		fails(c.Error) || c.Denial != nil && fails(&c.Denial.Error) ||
-		c.Restoration != nil && (slices.ContainsFunc(c.Restoration.Warnings, warns) ||
-			slices.ContainsFunc(c.Restoration.Items, func(r deletion.RestoreResult) bool { return hidden(&r.Object) || altered(r.Status.Message) }))
 }

@@ -28,7 +28,7 @@ func (s *Service) Restoration(ctx context.Context, caller deletion.Caller, id, n
 
 func shownRestoration(caller deletion.Caller, record *deletion.Deletion, r deletion.Restoration) deletion.Restoration {
 	redactor := redactorFor(caller, record)
-	r.Items, r.Warnings = deletion.Each(r.Items, redactor.RestoreResult), deletion.Each(r.Warnings, redactor.Warning)
+	r = redactor.Restoration(r)
 	return r
 }
 

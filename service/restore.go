@@ -126,10 +126,10 @@ func restorable(record *deletion.Deletion) error {
 		why = "the deletion is " + string(record.State) + ", and must be done first"
 	case kept.State == deletion.SnapshotsErased:
 		why = "its snapshots were erased"
-	case kept.State == deletion.SnapshotsExpired, kept.State == deletion.SnapshotsKept && time.Now().After(*kept.ExpiresAt):
-		why = "its snapshots have expired"
-	case kept.State == deletion.SnapshotsKept:
+	case kept.Usable(time.Now()):
 		return nil
+	case kept.State == deletion.SnapshotsExpired, kept.State == deletion.SnapshotsKept:
+		why = "its snapshots have expired"
 	case !record.Request.WantsSnapshot():
 		why = "the request turned snapshots off"
 	default:

@@ -25,7 +25,9 @@ import (
 	st "github.com/cascade/cascade/store/storetest"
 )
 
-func TestMain(m *testing.M) { sandboxtest.Main(m, sandbox.Options{NoCluster: true}) }
+func TestMain(m *testing.M) {
+	sandboxtest.Main(m, sandbox.Options{NoCluster: true, SharePostgres: true})
+}
 
 // world is a real store behind the real routes, with a client who is an auditor.
 type world struct {

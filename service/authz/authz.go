@@ -3,6 +3,7 @@ package authz
 
 import (
 	"slices"
+	"time"
 
 	"github.com/cascade/cascade/service/deletion"
 )
@@ -79,7 +80,7 @@ func unblockable(record *deletion.Deletion) bool {
 }
 
 func restorable(record *deletion.Deletion) bool {
-	return record.Done && record.Snapshots.State == deletion.SnapshotsKept
+	return record.Done && record.Snapshots.Usable(time.Now())
 }
 
 func erasable(record *deletion.Deletion) bool { return logged(record) && record.Snapshots.Held() }

@@ -126,6 +126,11 @@ func Now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
 // Held reports whether a deletion has snapshots, or is due to.
 func (s Snapshots) Held() bool { return s.State == SnapshotsKept || s.State == SnapshotsPending }
 
+// Usable reports whether they are kept, and their time has not run out.
+func (s Snapshots) Usable(now time.Time) bool {
+	return s.State == SnapshotsKept && (s.ExpiresAt == nil || !now.After(*s.ExpiresAt))
+}
+
 // ExpiresAt is when its wait for approval, or the keeping of its snapshots, ends. It is nil if neither is ahead.
 func (d *Deletion) ExpiresAt() *time.Time {
 	switch {

@@ -103,6 +103,28 @@ func (l *Redactor) difference(diff Difference) Difference {
 	return diff
 }
 
+// Change redacts the content of a log entry.
+func (l *Redactor) Change(c Change) Change {
+	c.Items, c.Results, c.Blockers, c.Error = Each(c.Items, l.Item), Each(c.Results, l.Result), Each(c.Blockers, l.Blocker), l.Failure(c.Error)
+	if c.Plan != nil {
+		c.Plan = new(*c.Plan)
+		c.Plan.Warnings = Each(c.Plan.Warnings, l.Warning)
+	}
+	if c.Denial != nil {
+		c.Denial = &Denial{Action: c.Denial.Action, Error: *l.Failure(&c.Denial.Error)}
+	}
+	if c.Restoration != nil {
+		c.Restoration = new(l.Restoration(*c.Restoration))
+	}
+	return c
+}
+
+// Restoration redacts the report of a restore.
+func (l *Redactor) Restoration(r Restoration) Restoration {
+	r.Items, r.Warnings = Each(r.Items, l.RestoreResult), Each(r.Warnings, l.Warning)
+	return r
+}
+
 // Event redacts an event.
 func (l *Redactor) Event(event Event) Event {
 	event.Blockers = Each(event.Blockers, l.Blocker)

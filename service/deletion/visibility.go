@@ -46,6 +46,8 @@ type Redactor struct {
 	named        map[ObjectRef]bool
 	namedInText  map[ObjectRef]bool
 	hiddenCauses map[types.UID]bool
+	// asked is set by NamesIn. Nothing is hidden then.
+	asked *Names
 }
 
 // Redactor prepares it for use on many objects.
@@ -77,30 +79,47 @@ func byName(o ObjectRef) ObjectRef {
 
 // Shows reports whether the object's name and UID may be shown.
 func (l *Redactor) Shows(o ObjectRef) bool {
+	if l.asked != nil {
+		l.asked.Objects = append(l.asked.Objects, o)
+		return true
+	}
 	return l.all || l.listable[o.Scope()] || l.named[byName(o)]
 }
 
-// ShowsMention is Shows for an object that Mentions found, whose group is unknown.
-func (l *Redactor) ShowsMention(o ObjectRef) bool {
+// showsMention is Shows for an object in a message, whose group is unknown.
+func (l *Redactor) showsMention(o ObjectRef) bool {
+	if l.asked != nil {
+		l.asked.Mentions = append(l.asked.Mentions, o)
+		return true
+	}
 	return l.all || l.mentionable[o.Scope()] || l.namedInText[o]
 }
 
-// mention matches what ObjectRef.String writes.
-var mention = regexp.MustCompile(`\b[A-Za-z][A-Za-z0-9-]* "(?:[^"\\]|\\.)*"`)
-
-// Mentions returns the objects that a message may name, by kind, namespace and name.
-//
-// Any word before a quoted string counts, so callers check that the word is a kind.
-func Mentions(message string) []ObjectRef {
-	if !strings.Contains(message, ` "`) {
-		return nil
-	}
-	var found []ObjectRef
-	for _, match := range mention.FindAllString(message, -1) {
-		found = append(found, parseMention(match))
-	}
-	return found
+// Names are the objects that some part of a record refers to.
+type Names struct {
+	// Objects stand in fields.
+	Objects []ObjectRef
+	// Mentions stand in messages, by kind, namespace and name. Any word before a quoted string counts as a kind.
+	Mentions []ObjectRef
 }
+
+// NamesIn returns every object that redact would have to judge. So the code that withholds names is also the one
+// that finds them, and no field can be known to one and not to the other.
+func NamesIn(redact func(*Redactor)) Names {
+	var names Names
+	redact(&Redactor{asked: &names})
+	return names
+}
+
+// HidesAny reports whether it withholds one of the names.
+func (l *Redactor) HidesAny(names Names) bool {
+	return slices.ContainsFunc(names.Objects, func(o ObjectRef) bool { return o.Name != "" && !l.Shows(o) }) ||
+		slices.ContainsFunc(names.Mentions, func(o ObjectRef) bool { return !l.showsMention(o) })
+}
+
+// mention matches what ObjectRef.String writes. A quote that a word follows opens a name, so a stray quote in
+// someone else's text cannot pair up with it.
+var mention = regexp.MustCompile(`\b[A-Za-z][A-Za-z0-9-]* "(?:[^"\\]|\\.)*"\B`)
 
 func parseMention(match string) ObjectRef {
 	kind, quoted, _ := strings.Cut(match, " ")
@@ -127,7 +146,7 @@ func (l *Redactor) Text(message string) string {
 		return message
 	}
 	return mention.ReplaceAllStringFunc(message, func(match string) string {
-		if object := parseMention(match); !l.ShowsMention(object) {
+		if object := parseMention(match); !l.showsMention(object) {
 			return hiddenMention(object.Kind, object.Namespace)
 		}
 		return match

@@ -1,6 +1,7 @@
 package deletion_test
 
 import (
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -20,6 +21,7 @@ func TestTextWithholdsOnlyHiddenNames(t *testing.T) {
 		`Pod "shop/web" uses Secret "shop/mine".`:  `Pod "shop/web" uses Secret "shop/mine".`,
 		`Pod "shop/web" uses Secret "shop/other".`: `Pod "shop/web" uses a hidden Secret in shop.`,
 		`Pod "bank/web" runs on Node "n1".`:        `a hidden Pod in bank runs on a hidden Node.`,
+		`It says "no, for Secret "shop/other".`:    `It says "no, for a hidden Secret in shop.`,
 		// A sentence does not say which group's Widget it means.
 		`Widget "shop/one" goes.`: `a hidden Widget in shop goes.`,
 	} {
@@ -40,6 +42,26 @@ func TestNoNameEscapesRedaction(t *testing.T) {
 		}
 		if got := (deletion.Visibility{Named: []deletion.ObjectRef{role}}).Redactor().Text(message); got != message {
 			t.Fatalf("named: %s", got)
+		}
+	})
+}
+
+// Whatever stands around it, such as an admission webhook's answer, a hidden object's name is found and withheld.
+func FuzzMention(f *testing.F) {
+	f.Add("Admission refuses to delete", "web", `: policy "a" says no.`)
+	f.Fuzz(func(t *testing.T, before, name, after string) {
+		const canary = "q7zcanary"
+		if strings.Contains(before+after, "canary") {
+			return
+		}
+		role := deletion.ObjectRef{Kind: "Role", Namespace: "shop", Name: name + canary}
+		message := before + " " + role.String() + "." + after
+		visible := deletion.Visibility{}.Redactor()
+		if shown := visible.Text(message); strings.Contains(shown, canary) {
+			t.Errorf("%q is shown as %q", message, shown)
+		}
+		if !visible.HidesAny(deletion.NamesIn(func(r *deletion.Redactor) { r.Text(message) })) {
+			t.Errorf("no name is found in %q", message)
 		}
 	})
 }

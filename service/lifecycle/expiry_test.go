@@ -14,7 +14,9 @@ import (
 	st "github.com/cascade/cascade/store/storetest"
 )
 
-func TestMain(m *testing.M) { sandboxtest.Main(m, sandbox.Options{NoCluster: true}) }
+func TestMain(m *testing.M) {
+	sandboxtest.Main(m, sandbox.Options{NoCluster: true, SharePostgres: true})
+}
 
 func TestApprovalsAndSnapshotsExpireOnce(t *testing.T) {
 	for name, config := range map[string]store.Config{"SQLite": {DataDir: t.TempDir()}, "Postgres": {URL: sandboxtest.Shared(t).Database(t)}} {

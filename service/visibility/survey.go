@@ -47,8 +47,8 @@ func (s Survey) Extend(ctx context.Context, known deletion.Visibility, material 
 			return deletion.Visibility{All: true}, nil
 		}
 	}
-	objects, mentions := material.named()
-	questions := s.questions(known, objects, mentions)
+	names := material.names()
+	questions := s.questions(known, names)
 	if err := s.ask(ctx, questions); err != nil {
 		return known, err
 	}
@@ -63,9 +63,7 @@ func (s Survey) Extend(ctx context.Context, known deletion.Visibility, material 
 	}
 	redactor := visible.Redactor()
 	visible.HiddenCauses = hiddenCauses(redactor, known.HiddenCauses, material.Items)
-	visible.Hides = visible.Hides ||
-		slices.ContainsFunc(objects, func(o deletion.ObjectRef) bool { return o.Name != "" && !redactor.Shows(o) }) ||
-		slices.ContainsFunc(mentions, func(o deletion.ObjectRef) bool { return !redactor.ShowsMention(o) })
+	visible.Hides = visible.Hides || redactor.HidesAny(names)
 	return visible, nil
 }
 
@@ -77,7 +75,7 @@ type question struct {
 }
 
 // questions returns one question for each scope that known does not cover.
-func (s Survey) questions(known deletion.Visibility, objects, mentions []deletion.ObjectRef) []question {
+func (s Survey) questions(known deletion.Visibility, names deletion.Names) []question {
 	var questions []question
 	asked, askedInText := map[deletion.Scope]bool{}, map[deletion.Scope]bool{}
 	note := func(scope deletion.Scope) {
@@ -92,12 +90,12 @@ func (s Survey) questions(known deletion.Visibility, objects, mentions []deletio
 	for _, scope := range slices.Concat(known.Listable, known.Unlistable) {
 		note(scope)
 	}
-	for _, object := range objects {
+	for _, object := range names.Objects {
 		if object.Resource != "" {
 			add(object.Scope(), object.Resource)
 		}
 	}
-	for _, mention := range mentions {
+	for _, mention := range names.Mentions {
 		if askedInText[mention.Scope()] {
 			continue
 		}
@@ -129,40 +127,13 @@ func (s Survey) ask(ctx context.Context, questions []question) error {
 	return group.Wait()
 }
 
-// named returns the objects that the material refers to in fields, and those that it names in sentences.
-func (m Material) named() (objects, mentions []deletion.ObjectRef) {
-	add := func(message string, refs ...deletion.ObjectRef) {
-		objects, mentions = append(objects, refs...), append(mentions, deletion.Mentions(message)...)
-	}
-	addIfAny := func(object *deletion.ObjectRef) {
-		if object != nil {
-			objects = append(objects, *object)
+func (m Material) names() deletion.Names {
+	return deletion.NamesIn(func(r *deletion.Redactor) {
+		r.Change(deletion.Change{Items: m.Items, Plan: &deletion.Plan{Warnings: m.Warnings}, Results: m.Results, Blockers: m.Blockers})
+		if m.Error != nil {
+			r.Error(*m.Error)
 		}
-	}
-	for _, item := range m.Items {
-		add(item.Message, item.Object)
-		for _, wait := range item.WaitsOn {
-			addIfAny(wait.Object)
-		}
-	}
-	for _, warning := range m.Warnings {
-		add(warning.Message, warning.Objects...)
-	}
-	for _, result := range m.Results {
-		add(result.Status.Message, result.Object)
-	}
-	for _, blocker := range m.Blockers {
-		add(blocker.Message, blocker.Object)
-		addIfAny(blocker.Cause)
-	}
-	if m.Error != nil {
-		add(m.Error.Message, m.Error.Objects...)
-		for _, diff := range m.Error.Diff {
-			add(diff.Message)
-			addIfAny(diff.Object)
-		}
-	}
-	return objects, mentions
+	})
 }
 
 func hiddenCauses(redactor *deletion.Redactor, known []types.UID, items []deletion.Item) []types.UID {

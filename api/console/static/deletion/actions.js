@@ -2,7 +2,6 @@
 import { api, downloadReceipt, send } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { deletionLink, openDeletion } from "../lib/links.js";
-import { session } from "../lib/session.js";
 import { count, number, parseLabels, title, words } from "../lib/words.js";
 import { ask } from "../ui/dialog.js";
 import { choice, clusterField, field, prefill, textarea, workButton } from "../ui/form.js";
@@ -105,21 +104,17 @@ export const isCancelled = (record) => record.actions.some((action) => action.ty
 // actionButtons takes the page's means: act posts an action, refresh reads the record again, errors shows a failure.
 export function actionButtons(record, { act, refresh, errors }) {
   const { id, state, done, plan } = record;
-  const own = session.requested(record);
-  const auditor = session.is("auditor");
-  const decides = state === "AwaitingApproval" && session.is("approver") && !own;
-  const restorable = done && record.snapshots.state === "Kept";
+  const may = (action) => record.allowedActions.includes(action);
   const runnable = plan.summary.delete > 0 && !plan.warnings.some((warning) => warning.code === "PolicyNotApplicable");
   const button = (label, open, tone) => h("button", { class: tone, onclick: () => open(record, act) }, label);
   return [
-    state === "Planned" && own && runnable && button("Execute…", execute, "danger"),
-    decides && [button("Approve…", approve, "primary"), button("Reject…", reject)],
-    state !== "Planned" && !done && own && !isCancelled(record) && button("Cancel…", cancel),
-    (own || auditor) && [
-      restorable && h("a", { class: "button", href: `${deletionLink(id)}/restore` }, "Restore…"),
-      (done || state === "Planned") && workButton("Replay…", errors, () => replay(record)),
-      state !== "Planned" && workButton("Download receipt", errors, () => downloadReceipt(id), { done: "The receipt was saved." }),
-    ],
-    auditor && restorable && h("button", { onclick: () => eraseSnapshots(record, refresh) }, "Erase snapshots…"),
+    may("execute") && runnable && button("Execute…", execute, "danger"),
+    may("approve") && button("Approve…", approve, "primary"),
+    may("reject") && button("Reject…", reject),
+    may("cancel") && button("Cancel…", cancel),
+    may("restore") && h("a", { class: "button", href: `${deletionLink(id)}/restore` }, "Restore…"),
+    may("replay") && (done || state === "Planned") && workButton("Replay…", errors, () => replay(record)),
+    may("receipt") && workButton("Download receipt", errors, () => downloadReceipt(id), { done: "The receipt was saved." }),
+    may("eraseSnapshots") && done && h("button", { onclick: () => eraseSnapshots(record, refresh) }, "Erase snapshots…"),
   ];
 }

@@ -2,7 +2,6 @@
 import { api } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { openDeletion } from "../lib/links.js";
-import { session } from "../lib/session.js";
 import { settings } from "../lib/settings.js";
 import { count, words } from "../lib/words.js";
 import { choice, form } from "../ui/form.js";
@@ -10,7 +9,7 @@ import { section } from "../ui/notice.js";
 
 export function sweepSection(record, items) {
   const leftovers = items.filter((item) => item.fate === "Leftover" || item.sweptAs);
-  if (record.state !== "Planned" || !session.requested(record) || !leftovers.length) return null;
+  if (!record.allowedActions.includes("execute") || !leftovers.length) return null;
 
   const choices = [...Map.groupBy(leftovers, (item) => item.sweptAs ?? item.reason)].map(([reason, some]) => {
     const sweepable = settings.sweepable.includes(reason);

@@ -7,7 +7,6 @@ import { approvalNotice, facts, historySection, missingNotice, progress, warning
 import { api } from "../lib/api.js";
 import { announce, fill, h, slot } from "../lib/dom.js";
 import { follow } from "../lib/events.js";
-import { session } from "../lib/session.js";
 import { title, words } from "../lib/words.js";
 import { mark } from "../ui/marks.js";
 import { heading, notice, problem } from "../ui/notice.js";
@@ -47,13 +46,13 @@ export async function deletionPage(id, { signal }) {
     const running = state === "Running" || state === "Blocked";
     Object.assign(results, { begun: running || done, awaited: running });
     parts.state.update(state);
-    parts.buttons.update(running ? "Running" : state, actions.length, snapshots.state);
+    parts.buttons.update(done, record.allowedActions.filter((action) => action !== "unblock"));
     parts.facts.update(state, snapshots);
     parts.failure.update(record.error, Boolean(refusal));
     parts.cancelled.update(running && isCancelled(record));
     parts.approval.update(state, record.plan.approvalRequired, record.plan.approvalReasons);
     if (results.begun) parts.progress.update(record.results.summary, running);
-    parts.blockers.update(record.blockers, done, running && session.requested(record) && !isCancelled(record));
+    parts.blockers.update(record.blockers, done, record.allowedActions.includes("unblock"));
     parts.history.update(actions, record.plan.approvalRequired);
     plan.update(record);
     if (state !== "Planned" && !following) {
@@ -80,8 +79,10 @@ export async function deletionPage(id, { signal }) {
     const last = events.at(-1);
     if (!last) return;
     for (const event of events) event.results.forEach(results.add);
-    // An event has all that changes from moment to moment, and the record has the rest.
-    if (!record.done && events.some((event) => event.state !== record.state || event.action || event.error)) return refresh();
+    // An event has all that changes from moment to moment, and the record has the rest, such as what may be done to it.
+    const blocking = (blockers) => blockers.map((blocker) => blocker.type).join();
+    const moved = (event) => event.state !== record.state || event.action || event.error || blocking(event.blockers) !== blocking(record.blockers);
+    if (!record.done && events.some(moved)) return refresh();
     if (!record.done) Object.assign(record, { blockers: last.blockers, results: { summary: last.summary } });
     draw();
   }
