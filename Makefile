@@ -4,7 +4,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 win
 FUZZTIME  ?= 20s
 
 .DEFAULT_GOAL := help
-.PHONY: help build test-quick test test-differential test-faults fuzz demo bench sandbox generate verify lint dist
+.PHONY: help build test-quick test test-drivers test-packages test-differential test-faults fuzz demo bench sandbox generate verify lint dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-18s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -15,11 +15,26 @@ build: ## Build bin/cascade
 test-quick: ## Run the tests that start no server, from the cache where nothing has changed
 	$(GO) test -short -vet=off ./...
 
-# Most packages start a control plane of their own, so only two run at a time. make lint runs go vet.
+# The suites that only drive the binary gain nothing from the race detector themselves; their servers have it. So has
+# all else, but for SQLite's translated C, which keeps its memory outside Go's. make lint runs go vet.
+DRIVERS = ./cmd/cascade/e2e/... ./api/console ./deploy/... ./cmd/dev/...
+RACE    = -race $(foreach package,sqlite/lib libc/... memory,-gcflags=modernc.org/$(package)=-race=false)
+GOTEST  = $(GO) test -vet=off -count=1 -timeout 40m $(TESTFLAGS)
+
+test: export GOGC ?= 300
+test: export CASCADE_TEST_BINARY ?= $(CURDIR)/bin/cascade
+test: export CASCADE_TEST_RACE_BINARY ?= $(CASCADE_TEST_BINARY:$(CURDIR)/bin/cascade=$(CURDIR)/bin/cascade-race)
 test: ## Run every test, with the race detector
-	$(GO) build -race -ldflags=-w -o bin/cascade-race ./cmd/cascade
-	CASCADE_TEST_BINARY=$${CASCADE_TEST_BINARY:-$(CURDIR)/bin/cascade-race} $(GO) test -race -vet=off -count=1 -p 2 -timeout 40m $(TESTFLAGS) ./...
-	@test -n "$$CASCADE_TEST_MANIFESTS" || echo 'SKIPPED: the tests of real applications, which need CASCADE_TEST_MANIFESTS.' >&2
+	$(GO) build -ldflags=-w -o bin/cascade ./cmd/cascade
+	$(GO) build $(RACE) -ldflags=-w -o bin/cascade-race ./cmd/cascade
+	$(GO) run ./cmd/dev/sandbox $(MAKE) --jobs=2 --keep-going test-drivers test-packages
+	@git cat-file -e '5acb11f^{commit}' 2>/dev/null || echo 'SKIPPED: the test of upgrades, which needs the git history.' >&2
+
+test-drivers:
+	$(GOTEST) -p 3 $(DRIVERS)
+
+test-packages:
+	$(GOTEST) -p 1 $(RACE) $(filter-out $(shell $(GO) list $(DRIVERS)),$(shell $(GO) list ./...))
 
 test-differential: ## Compare plans with the real garbage collector on 10,000 random graphs
 	CASCADE_TEST_GRAPHS=10000 $(GO) test -count=1 -timeout 0 -v -run RealCollector ./service/plan

@@ -19,7 +19,9 @@ import (
 
 const chart = "helm/cascade"
 
-func TestMain(m *testing.M) { sandboxtest.Main(m, sandbox.Options{}) }
+func TestMain(m *testing.M) {
+	sandboxtest.Main(m, sandbox.Options{ShareCluster: true, SharePostgres: true})
+}
 
 func must[T any](value T, err error) T {
 	if err != nil {

@@ -1,10 +1,14 @@
 package deploy_test
 
 import (
+	"cmp"
+	"io/fs"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -39,11 +43,13 @@ func TestAReleasedBinaryDoesTheMainJobOutsideTheCheckout(t *testing.T) {
 
 	t.Run("go install", func(t *testing.T) {
 		dir := t.TempDir()
-		downloads := filepath.Join(run(t, dir, nil, "go", "env", "GOMODCACHE"), "cache", "download")
+		modules, own := run(t, dir, nil, "go", "env", "GOMODCACHE"), t.TempDir()
+		downloads := filepath.Join(modules, "cache", "download")
+		linkAllBut(t, modules, own, path.Dir(module))
 		run(t, dir, []string{
 			"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://" + repository + ".insteadOf", "GIT_CONFIG_VALUE_0=https://" + module,
 			// A module cache of its own keeps this version out of the user's, which serves the libraries.
-			"GOMODCACHE=" + t.TempDir(), "GOPROXY=file://" + downloads, "GONOPROXY=" + module, "GOSUMDB=off",
+			"GOMODCACHE=" + own, "GOPROXY=file://" + downloads, "GONOPROXY=" + module, "GOSUMDB=off",
 			"GOBIN=" + dir, "CGO_ENABLED=0",
 		}, "go", "install", "-trimpath", "-modcacherw", module+"/cmd/cascade@"+version)
 		mainJobWith(t, filepath.Join(dir, "cascade"), version)
@@ -57,6 +63,23 @@ func TestAReleasedBinaryDoesTheMainJobOutsideTheCheckout(t *testing.T) {
 		check(t, os.RemoveAll(clone))
 		mainJobWith(t, filepath.Join(dir, name, "cascade"), version)
 	})
+}
+
+// linkAllBut spares a module cache the unpacking of every library, by links to another's. It shares nothing under owner.
+func linkAllBut(t *testing.T, from, to, owner string) {
+	apart := []string{path.Dir(owner), "cache", "cache/download", "cache/download/" + path.Dir(owner)}
+	check(t, fs.WalkDir(os.DirFS(from), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil || name == "." || !entry.IsDir():
+			return err
+		case path.Base(name) == path.Base(owner) || name == "cache/vcs":
+		case slices.Contains(apart, name):
+			return os.Mkdir(filepath.Join(to, name), 0o700)
+		default:
+			err = os.Symlink(filepath.Join(from, name), filepath.Join(to, name))
+		}
+		return cmp.Or(err, fs.SkipDir)
+	}))
 }
 
 func mainJobWith(t *testing.T, binary, version string) {

@@ -162,7 +162,7 @@ func TestTheConsoleSignsInWithPKCE(t *testing.T) {
 }
 
 func TestServiceAccountTokensOfARealCluster(t *testing.T) {
-	env := sandboxtest.New(t, sandbox.Options{NoPostgres: true})
+	env := sandboxtest.New(t, sandbox.Options{NoPostgres: true, ShareCluster: true})
 	ns, dir := env.Namespace(t), t.TempDir()
 	token := func(audiences ...string) string {
 		wanted := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{Audiences: audiences}}

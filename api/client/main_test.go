@@ -16,7 +16,9 @@ import (
 	"github.com/cascade/cascade/deploy/sandbox/sandboxtest"
 )
 
-func TestMain(m *testing.M) { sandboxtest.Main(m, sandbox.Options{}) }
+func TestMain(m *testing.M) {
+	sandboxtest.Main(m, sandbox.Options{ShareCluster: true, SharePostgres: true})
+}
 
 const (
 	hold = "example.com/hold"

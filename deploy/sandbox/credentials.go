@@ -40,14 +40,7 @@ func (s *Sandbox) writeCredentials(host string) (*rest.Config, error) {
 			CurrentContext: "sandbox",
 		}
 	}
-	config := &rest.Config{
-		Host:            host,
-		BearerToken:     admin,
-		TLSClientConfig: rest.TLSClientConfig{CAData: certificate},
-		QPS:             -1,
-		WarningHandler:  rest.NoWarnings{},
-	}
-	return config, errors.Join(
+	return adminConfig(host, admin, certificate), errors.Join(
 		os.WriteFile(s.path("tls.crt"), certificate, 0o600),
 		os.WriteFile(s.path("tls.key"), key, 0o600),
 		os.WriteFile(s.path("service-account.key"), signerPEM, 0o600),

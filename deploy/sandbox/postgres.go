@@ -48,7 +48,7 @@ func (s *Sandbox) createPostgres(ctx context.Context, opts Options) (err error) 
 		program: s.Bin("postgres"),
 		args: []string{
 			"-D", data, "-h", "127.0.0.1", "-p", strconv.Itoa(s.postgresPort), "-c", "unix_socket_directories=",
-			"-c", "max_connections=300", "-c", "fsync=" + strconv.FormatBool(opts.DurablePostgres),
+			"-c", "max_connections=600", "-c", "fsync=" + strconv.FormatBool(opts.DurablePostgres),
 		},
 		dir:    home,
 		user:   owner,
@@ -80,7 +80,7 @@ func (s *Sandbox) giveToNobody(paths ...string) (*account, error) {
 
 // NewDatabase creates an empty database and returns its postgres:// URL, for a superuser.
 func (s *Sandbox) NewDatabase(ctx context.Context) (string, error) {
-	if s.postgres == nil {
+	if s.postgresPort == 0 {
 		return "", errors.New("the sandbox was started with NoPostgres")
 	}
 	name := "cascade_" + strings.ToLower(rand.Text()[:12])

@@ -25,6 +25,9 @@ type Options struct {
 	DurablePostgres bool
 	// AuditLog makes the API server log every write, at the Metadata level, to AuditLogPath.
 	AuditLog bool
+	// ShareCluster and SharePostgres use the servers of the sandbox that Share has named in the environment, if there
+	// is one. Others use them meanwhile, so they cannot be stopped.
+	ShareCluster, SharePostgres bool
 }
 
 // Sandbox is a set of running servers. They end with Stop, or with this process however it ends.
@@ -39,6 +42,8 @@ type Sandbox struct {
 	config           *rest.Config
 	postgresPort     int
 	postgresPassword string
+	// clusterDir holds the kubeconfig and the audit log. It is another sandbox's folder if the cluster is shared.
+	clusterDir string
 }
 
 // Start installs the binaries if need be, starts the servers, and returns once Postgres answers and the garbage
@@ -52,7 +57,7 @@ func Start(ctx context.Context, opts Options) (*Sandbox, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Sandbox{bin: bin, dir: dir}
+	s := &Sandbox{bin: bin, dir: dir, clusterDir: dir}
 	if err := s.start(ctx, opts); err != nil {
 		s.Stop()
 		return nil, fmt.Errorf("start the sandbox: %w", err)
@@ -65,11 +70,14 @@ func (s *Sandbox) start(ctx context.Context, opts Options) (err error) {
 	if s.janitor, err = onDeath(`sleep 2; rm -rf -- "$1"`, s.dir); err != nil {
 		return err
 	}
+	if err := s.join(opts); err != nil {
+		return err
+	}
 	group, ctx := errgroup.WithContext(ctx)
-	if !opts.NoCluster {
+	if !opts.NoCluster && s.config == nil {
 		group.Go(func() error { return s.startCluster(ctx, opts) })
 	}
-	if !opts.NoPostgres {
+	if !opts.NoPostgres && s.postgresPort == 0 {
 		group.Go(func() error { return s.createPostgres(ctx, opts) })
 	}
 	return group.Wait()
@@ -79,7 +87,9 @@ func (s *Sandbox) start(ctx context.Context, opts Options) (err error) {
 func (s *Sandbox) Stop() {
 	s.stop.Do(func() {
 		for _, srv := range []*server{s.controllers, s.apiServer, s.etcd, s.postgres} {
-			srv.stop()
+			if srv != nil {
+				srv.stop()
+			}
 		}
 		s.ports.release()
 		_ = os.RemoveAll(s.dir) // What is left lies in the temporary folder.
@@ -97,10 +107,10 @@ func (s *Sandbox) Config() *rest.Config {
 }
 
 // Kubeconfig returns the path of an administrator's kubeconfig. Its one context is named "sandbox".
-func (s *Sandbox) Kubeconfig() string { return s.path("kubeconfig") }
+func (s *Sandbox) Kubeconfig() string { return filepath.Join(s.clusterDir, "kubeconfig") }
 
 // AuditLogPath returns the file that Options.AuditLog writes, one JSON event a line.
-func (s *Sandbox) AuditLogPath() string { return s.path("audit.log") }
+func (s *Sandbox) AuditLogPath() string { return filepath.Join(s.clusterDir, "audit.log") }
 
 // Bin returns the path of one of the sandbox's programs, such as kubectl, helm, pg_dump or docker-compose.
 func (s *Sandbox) Bin(name string) string { return filepath.Join(s.bin, name) }

@@ -76,7 +76,7 @@ func (s *server) spawn() error {
 	cmd := exec.Command(s.program, s.args...) // It outlives the context of its start.
 	cmd.Dir, cmd.Stdout, cmd.Stderr = s.dir, log, log
 	// The user's own ETCD_*, PG* and proxy settings must not reach it.
-	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "LC_ALL=C"}, s.env...)
+	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "LC_ALL=C", "GOGC=" + os.Getenv("GOGC")}, s.env...)
 	cmd.SysProcAttr = processAttributes(s.user)
 
 	started, exited := make(chan error), make(chan struct{})
@@ -102,7 +102,7 @@ func (s *server) spawn() error {
 // stop ends the program, if it runs, and waits for that.
 func (s *server) stop() {
 	if s == nil {
-		return
+		panic("the sandbox has no such server of its own")
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -8,6 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/cascade/cascade/deploy/sandbox"
 	"github.com/cascade/cascade/deploy/sandbox/cascadetest"
 	"github.com/cascade/cascade/deploy/sandbox/sandboxtest"
 	"github.com/cascade/cascade/service/deletion"
@@ -49,7 +50,7 @@ func TestOrphanReleasesOnlyDirectDependents(t *testing.T) {
 }
 
 func TestWithoutControllers(t *testing.T) {
-	w := setupAlone(t)
+	w := setupAlone(t, sandbox.Options{SharePostgres: true})
 	reconciled, replicaSet, pods := w.Deployment(t, w.ns, "reconciled")
 	second, secondSet, secondPods := w.Deployment(t, w.ns, "second")
 	w.StopControllers()

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/util/cert"
 
+	"github.com/cascade/cascade/deploy/sandbox"
 	"github.com/cascade/cascade/deploy/sandbox/cascadetest"
 	"github.com/cascade/cascade/deploy/sandbox/sandboxtest"
 	"github.com/cascade/cascade/service/deletion"
@@ -23,7 +24,7 @@ var everyKind string
 
 // The cluster answers a DELETE with a Status for some kinds and with the object for others.
 func TestEveryKindGetsAResultOfOneShape(t *testing.T) {
-	w := setupAlone(t)
+	w := setupAlone(t, sandbox.Options{SharePostgres: true})
 	_, key, err := ed25519.GenerateKey(nil)
 	check(t, err)
 	csr, err := cert.MakeCSR(key, &pkix.Name{CommonName: "test"}, nil, nil)

@@ -17,7 +17,9 @@ import (
 	"github.com/cascade/cascade/service/deletion"
 )
 
-func TestMain(m *testing.M) { sandboxtest.Main(m, sandbox.Options{AuditLog: true}) }
+func TestMain(m *testing.M) {
+	sandboxtest.Main(m, sandbox.Options{AuditLog: true, ShareCluster: true, SharePostgres: true})
+}
 
 type object = *unstructured.Unstructured
 
@@ -45,11 +47,11 @@ func setup(t *testing.T, flags ...string) world {
 	return setupOn(t, sandboxtest.Shared(t), cascadetest.Options{Flags: flags})
 }
 
-// setupAlone is for a test that breaks the cluster or the database.
-func setupAlone(t *testing.T, flags ...string) world {
+// setupAlone is for a test that breaks the cluster or the database. It has to itself what the options do not share.
+func setupAlone(t *testing.T, options sandbox.Options) world {
 	t.Helper()
 	t.Parallel()
-	return setupOn(t, sandboxtest.New(t, sandbox.Options{}), cascadetest.Options{Flags: flags})
+	return setupOn(t, sandboxtest.New(t, options), cascadetest.Options{})
 }
 
 func setupOn(t *testing.T, env *sandboxtest.Env, options cascadetest.Options) world {

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cascade/cascade/deploy/sandbox"
 	"github.com/cascade/cascade/deploy/sandbox/cascadetest"
 	"github.com/cascade/cascade/deploy/sandbox/sandboxtest"
 	"github.com/cascade/cascade/service/deletion"
@@ -48,7 +49,7 @@ func TestRecordsReadTheSameAfterARestart(t *testing.T) {
 }
 
 func TestWithoutTheDatabaseNothingIsDeleted(t *testing.T) {
-	w := setupAlone(t)
+	w := setupAlone(t, sandbox.Options{ShareCluster: true})
 	victim := w.ConfigMap(t, w.ns, "victim")
 	saved := w.admin.Preview(t, cascadetest.Targets(victim))
 	w.StopPostgres()
@@ -116,7 +117,8 @@ func TestListsFilterAndPage(t *testing.T) {
 }
 
 func TestALargeDeletionIsReadInPages(t *testing.T) {
-	w := setup(t)
+	t.Parallel()
+	w := setupOn(t, sandboxtest.Shared(t), cascadetest.Options{Binary: cascadetest.Binary(t)})
 	owner := w.ConfigMap(t, w.ns, "owner")
 	want := []string{"owner"}
 	for i := range deletion.MaxPageSize + 10 {

@@ -1,10 +1,13 @@
-// Command cmd starts a sandbox, prints how to reach it, and runs it until interrupted.
+// Command sandbox starts a sandbox, prints how to reach it, and runs it until interrupted.
+//
+// Given a command, such as go test, it runs that instead, and lets the tests share the sandbox's servers.
 package main
 
 import (
 	"context"
 	"fmt"
 	"os"
+	"os/exec"
 	"os/signal"
 	"path/filepath"
 	"syscall"
@@ -22,11 +25,14 @@ func main() {
 func run() error {
 	ctx, cancel := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer cancel()
-	box, err := sandbox.Start(ctx, sandbox.Options{})
+	box, err := sandbox.Start(ctx, sandbox.Options{AuditLog: len(os.Args) > 1})
 	if err != nil {
 		return err
 	}
 	defer box.Stop()
+	if len(os.Args) > 1 {
+		return runBeside(ctx, box, os.Args[1], os.Args[2:])
+	}
 	database, err := box.NewDatabase(ctx)
 	if err != nil {
 		return err
@@ -36,4 +42,14 @@ func run() error {
 	fmt.Fprintln(os.Stderr, "Paste these lines into another terminal. Ctrl-C stops the sandbox and removes its data.")
 	<-ctx.Done()
 	return nil
+}
+
+func runBeside(ctx context.Context, box *sandbox.Sandbox, program string, args []string) error {
+	variable, err := box.Share()
+	if err != nil {
+		return err
+	}
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), variable), os.Stdout, os.Stderr
+	return cmd.Run()
 }

@@ -8,22 +8,29 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime/debug"
-	"slices"
 	"sync"
 	"testing"
 
 	"github.com/cascade/cascade/deploy/sandbox/sandboxtest"
 )
 
-// Binary builds cascade once for the package, with the race detector if the tests have it, and returns its path.
-// CASCADE_TEST_BINARY names one to use instead, such as a release build.
+// Binary returns the path of cascade, which it builds once for the package. CASCADE_TEST_BINARY names one to use
+// instead, such as a release build.
 func Binary(t testing.TB) string {
 	t.Helper()
 	sandboxtest.SkipIfQuick(t)
 	path, err := build()
 	check(t, err)
 	return path
+}
+
+// serverBinary is the build with the race detector, where make test has made one.
+func serverBinary(t testing.TB) string {
+	t.Helper()
+	if path := os.Getenv("CASCADE_TEST_RACE_BINARY"); path != "" {
+		return path
+	}
+	return Binary(t)
 }
 
 var build = sync.OnceValues(func() (string, error) {
@@ -36,12 +43,8 @@ var build = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	path := filepath.Join(filepath.Dir(self), "cascade")
-	args := []string{"build", "-ldflags=-w", "-o", path}
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		args = append(args, "-race")
-	}
-	args = append(args, "github.com/cascade/cascade/cmd/cascade")
-	if out, err := exec.CommandContext(context.Background(), "go", args...).CombinedOutput(); err != nil {
+	cmd := exec.CommandContext(context.Background(), "go", "build", "-ldflags=-w", "-o", path, "github.com/cascade/cascade/cmd/cascade")
+	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build cascade: %w\n%s", err, out)
 	}
 	return path, nil

@@ -24,7 +24,8 @@ type Options struct {
 	Kubeconfig string
 	// Flags are added to cascade serve.
 	Flags []string
-	// Binary defaults to a build of this tree.
+	// Binary defaults to a build of this tree, which under make test has the race detector. That makes it several
+	// times slower, so a test of sheer size passes Binary(t).
 	Binary string
 }
 
@@ -56,7 +57,7 @@ func Start(t testing.TB, env *sandboxtest.Env, options Options) *Server {
 		options.Kubeconfig = env.Kubeconfig()
 	}
 	if options.Binary == "" {
-		options.Binary = Binary(t)
+		options.Binary = serverBinary(t)
 	}
 	s := &Server{Options: options, Env: env}
 	t.Cleanup(func() {

@@ -106,16 +106,6 @@ func Eventually(t testing.TB, what string, condition func() bool) {
 	}
 }
 
-// Manifests returns the folder of real applications' manifests named by CASCADE_TEST_MANIFESTS, or skips the test.
-func Manifests(t testing.TB) string {
-	t.Helper()
-	dir := os.Getenv("CASCADE_TEST_MANIFESTS")
-	if dir == "" {
-		t.Skip("CASCADE_TEST_MANIFESTS is not set") // make test says so at its end, where it is seen.
-	}
-	return dir
-}
-
 // background serves the fixtures instead of the test's context, which has ended by the time cleanups call them.
 var background = context.Background()
 

@@ -12,7 +12,9 @@ import (
 	"github.com/cascade/cascade/deploy/sandbox/sandboxtest"
 )
 
-func TestMain(m *testing.M) { sandboxtest.Main(m, sandbox.Options{NoPostgres: true}) }
+func TestMain(m *testing.M) {
+	sandboxtest.Main(m, sandbox.Options{NoPostgres: true, ShareCluster: true})
+}
 
 func TestApplyFillsTheNamespaceOnlyWhereItBelongs(t *testing.T) {
 	t.Parallel()

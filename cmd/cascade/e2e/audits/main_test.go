@@ -19,7 +19,9 @@ import (
 	st "github.com/cascade/cascade/store/storetest"
 )
 
-func TestMain(m *testing.M) { sandboxtest.Main(m, sandbox.Options{}) }
+func TestMain(m *testing.M) {
+	sandboxtest.Main(m, sandbox.Options{ShareCluster: true, SharePostgres: true})
+}
 
 // world is a server with a log of its own, a fresh namespace, someone who deletes and someone who audits.
 type world struct {

@@ -91,7 +91,7 @@ func TestRandomGraphsEndAsPlannedAndAsReported(t *testing.T) {
 	const graphs = 60
 	for _, flag := range []string{"--accelerate=true", "--accelerate=false"} {
 		t.Run(flag[2:], func(t *testing.T) {
-			w := newWorld(t, flag)
+			w := newLargeWorld(t, flag)
 			seen := newWitness(t, w)
 			var ids []string
 			results := 0

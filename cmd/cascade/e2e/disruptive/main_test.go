@@ -52,7 +52,18 @@ type world struct {
 
 func newWorld(t *testing.T, flags ...string) world {
 	t.Helper()
-	w := world{Env: sandboxtest.Shared(t)}.start(t, cascadetest.Options{Flags: flags})
+	return worldWith(t, cascadetest.Options{Flags: flags})
+}
+
+// newLargeWorld does without the race detector.
+func newLargeWorld(t *testing.T, flags ...string) world {
+	t.Helper()
+	return worldWith(t, cascadetest.Options{Flags: flags, Binary: cascadetest.Binary(t)})
+}
+
+func worldWith(t *testing.T, options cascadetest.Options) world {
+	t.Helper()
+	w := world{Env: sandboxtest.Shared(t)}.start(t, options)
 	w.admin, w.ns = w.server.Admin(t), w.Namespace(t)
 	return w
 }

@@ -54,7 +54,11 @@ type suite struct {
 // are drawn at random. A fault does not wait for the deletion before it to recover, so most meet several.
 func TestDeletionsSurviveFaults(t *testing.T) {
 	count, seed := setting(t, "CASCADE_TEST_FAULTS", len(faults)), setting(t, "CASCADE_TEST_SEED", 1)
-	first := newWorld(t)
+	var flags []string
+	if count <= len(faults) { // A long run shows how soon work resumes by default.
+		flags = []string{"--lease=5s"}
+	}
+	first := newWorld(t, flags...)
 	s := &suite{replicas: [2]world{first, first.replica(t)}, random: rand.New(rand.NewPCG(uint64(seed), 0))}
 	for i, replica := range s.replicas {
 		s.portals[i] = newClient(t, replica.admin)

@@ -2,9 +2,7 @@ package plans
 
 import (
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -14,16 +12,19 @@ import (
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/metadata"
 
+	"github.com/cascade/cascade/deploy/sandbox/cascadetest"
 	"github.com/cascade/cascade/deploy/sandbox/sandboxtest"
 	"github.com/cascade/cascade/service/deletion"
 )
 
 func TestABundlesPlanIsWhatVanishesFromTheCluster(t *testing.T) {
-	r := serve(t)
+	r := serveWith(t, cascadetest.Binary(t))
 	r.step("shop", func(r rig) {
 		elsewhere := r.ns
 		r.ns = "shop"
-		objects := r.install("testdata/shop.yaml")
+		manifest, err := os.ReadFile("testdata/shop.yaml")
+		r.check(err)
+		objects := r.install(string(manifest))
 		far := r.env.Create(r, "shop.example.com/v1", "Cart", elsewhere, "far")
 		secret := r.env.Create(r, "v1", "Secret", elsewhere, "card", sandboxtest.OwnedBy(far, true))
 		_, volume := r.boundClaim("data", "Delete")
@@ -35,27 +36,18 @@ func TestABundlesPlanIsWhatVanishesFromTheCluster(t *testing.T) {
 		r.planned(d.Plan.Items, "Delete/VolumeReclaim", volume)
 		r.warned(d, deletion.WarnDataLoss, objects[0], objects[1], far)
 	})
-	r.step("real applications", func(r rig) {
-		paths, err := filepath.Glob(filepath.Join(sandboxtest.Manifests(r), "*.yaml"))
-		if err != nil || len(paths) == 0 {
-			r.Fatalf("no bundles: %v", err)
-		}
-		for _, path := range paths {
-			r.step(filepath.Base(path), func(r rig) {
-				// Some bundles name their namespace in their bindings.
-				r.ns = strings.Replace(strings.TrimSuffix(filepath.Base(path), ".yaml"), "argo-cd", "argocd", 1)
-				r.uninstall(r.install(path))
-			})
-		}
-	})
+	for _, application := range []sandboxtest.Application{sandboxtest.ArgoCD, sandboxtest.Cassandra, sandboxtest.IngressNginx} {
+		r.step(application.Namespace, func(r rig) {
+			r.ns = application.Namespace
+			r.uninstall(r.install(application.Manifest(r)))
+		})
+	}
 }
 
 // install applies a bundle, and waits until each of its workloads has a pod.
-func (r rig) install(path string) []object {
-	manifest, err := os.ReadFile(path)
-	r.check(err)
+func (r rig) install(manifest string) []object {
 	r.namespace()
-	objects := r.env.Apply(r, r.ns, string(manifest))
+	objects := r.env.Apply(r, r.ns, manifest)
 	for _, o := range ofKind(objects, "Deployment", "StatefulSet", "Job") {
 		r.await("v1", "Pod", o.GetName()+"-")
 	}

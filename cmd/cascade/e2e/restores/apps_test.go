@@ -3,8 +3,6 @@ package restores
 import (
 	"fmt"
 	"net/http"
-	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 
@@ -26,11 +24,9 @@ func (w world) awaitPods(t *testing.T, count int) (pods []object) {
 	return pods
 }
 
-func onlineBoutique(t *testing.T, w world) {
-	manifest, err := os.ReadFile(filepath.Join(sandboxtest.Manifests(t), "online-boutique.yaml"))
-	storetest.Check(t, err)
-	originals := append(w.Apply(t, w.ns, string(manifest)), w.namespace(t))
-	pods := w.awaitPods(t, 12)
+func argoCD(t *testing.T, w world) {
+	originals := append(w.Apply(t, w.ns, sandboxtest.NamespacedArgoCD.Manifest(t)), w.namespace(t))
+	pods := w.awaitPods(t, 7)
 	id := remove(t, w.admin, w.namespace(t))
 	equal(t, "objects kept", w.admin.Get(t, id).Snapshots.Objects, len(originals))
 
@@ -42,7 +38,7 @@ func onlineBoutique(t *testing.T, w world) {
 	equal(t, "failed", r.Summary.Failed, 0)
 	want(t, r, deletion.RestoreSkipped, http.StatusOK, "controller", pods...)
 
-	w.awaitPods(t, 12)
+	w.awaitPods(t, 7)
 	w.collect(t)
 	w.mustMatch(t, r, originals...)
 }

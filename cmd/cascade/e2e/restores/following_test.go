@@ -48,7 +48,7 @@ func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { retur
 
 func TestARestoreOutlivesItsRequest(t *testing.T) {
 	t.Parallel()
-	w, wire := setupWired(t)
+	w, wire := setupWired(t, cascadetest.Options{})
 
 	t.Run("it is followed on any replica, by those who may restore", func(t *testing.T) {
 		family := w.family(t, "followed", 3)

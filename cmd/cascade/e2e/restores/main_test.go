@@ -18,7 +18,7 @@ import (
 	"github.com/cascade/cascade/service/deletion"
 )
 
-func TestMain(m *testing.M) { sandboxtest.Main(m, sandbox.Options{}) }
+func TestMain(m *testing.M) { sandboxtest.Main(m, sandbox.Options{SharePostgres: true}) }
 
 type object = *unstructured.Unstructured
 
@@ -54,7 +54,7 @@ func TestRestore(t *testing.T) {
 	t.Parallel()
 	w := setup(t, cascadetest.Options{})
 	w.run(t, map[string]func(*testing.T, world){
-		"Online Boutique comes back":                          onlineBoutique,
+		"Argo CD comes back": argoCD,
 		"an app with a CRD, a Secret and a volume comes back": operatedApp,
 		"a cycle of owners comes back":                        cycle,
 		"a claim whose volume is gone starts empty":           lostVolume,

@@ -36,7 +36,7 @@ type wire struct {
 	cutAt atomic.Int64
 }
 
-func setupWired(t *testing.T) (world, *wire) {
+func setupWired(t *testing.T, options cascadetest.Options) (world, *wire) {
 	t.Helper()
 	config := sandboxtest.Shared(t).Config()
 	proxy := httputil.NewSingleHostReverseProxy(storetest.Must(url.Parse(config.Host)))
@@ -62,7 +62,8 @@ current-context: default
 contexts: [{name: default, context: {cluster: default}}]
 clusters: [{name: default, cluster: {server: %q}}]
 `, front.URL), 0o600))
-	return setup(t, cascadetest.Options{Kubeconfig: kubeconfig}), &tapped
+	options.Kubeconfig = kubeconfig
+	return setup(t, options), &tapped
 }
 
 func (w *wire) watch(tap func(*http.Request) bool) { w.tap.Store(&tap) }
@@ -105,7 +106,7 @@ func (w world) count(t *testing.T, id string, matches func(ledger.Entry) bool) (
 
 func TestLargeCascades(t *testing.T) {
 	t.Parallel()
-	w, wire := setupWired(t)
+	w, wire := setupWired(t, cascadetest.Options{Binary: cascadetest.Binary(t)})
 	single, few, many := w.family(t, "single", 0), w.family(t, "few", 17), w.family(t, "many", 1000)
 	crd, apiVersion := w.WidgetCRD(t)
 	scattered := []object{crd}
@@ -162,7 +163,7 @@ func (w world) recorded(t *testing.T, id, restoreID string) (r deletion.Restorat
 
 func TestInterruptions(t *testing.T) {
 	t.Parallel()
-	w, wire := setupWired(t)
+	w, wire := setupWired(t, cascadetest.Options{})
 
 	t.Run("nothing is deleted until its snapshot is committed, and none is taken after", func(t *testing.T) {
 		family := w.family(t, "captured", 3)

@@ -23,7 +23,9 @@ import (
 // releases has one commit for each format version.
 var releases = []string{"5acb11f"}
 
-func TestMain(m *testing.M) { sandboxtest.Main(m, sandbox.Options{}) }
+func TestMain(m *testing.M) {
+	sandboxtest.Main(m, sandbox.Options{ShareCluster: true, SharePostgres: true})
+}
 
 func run(t *testing.T, dir, program string, args ...string) string {
 	t.Helper()
