@@ -64,6 +64,10 @@ func (t *tracker) unrecordedAttributions(reported []*node) (found []deletion.Att
 	return found
 }
 
+// awaitsReply stands for a deleter that is about to be known: the watch can show an object gone before the reply to its
+// DELETE has come. Its result, and those of what it took along, wait for that.
+const awaitsReply deletion.Deleter = "AwaitsReply"
+
 // deleters answers whose DELETE took each object, for one reading of the cluster.
 type deleters struct {
 	*tracker
@@ -75,19 +79,24 @@ func (d deleters) of(n *node) deletion.Deleter {
 	if deleter, known := d.known[n]; known {
 		return deleter
 	}
+	if n.Direct() && n.unanswered && n.deletedBy == "" {
+		return awaitsReply
+	}
 	d.known[n] = n.deletedBy // This also ends a cycle of owners.
 	if n.deletedBy != "" || n.Direct() && n.spared == nil {
 		return n.deletedBy
 	}
 	var deleter deletion.Deleter
-	causes := slices.DeleteFunc(d.causes(n), func(cause *node) bool { return cause == nil || cause.untouched() && cause.Direct() })
+	causes := slices.DeleteFunc(d.causes(n), func(cause *node) bool {
+		return cause == nil || cause.untouched() && cause.Direct() && !cause.unanswered
+	})
 	if len(causes) == 0 && !n.untouched() && n.unread == nil {
 		deleter = deletion.SomeoneElse
 	}
 	for i, cause := range causes {
-		if by := d.of(cause); i == 0 {
+		if by := d.of(cause); i == 0 || by == awaitsReply {
 			deleter = by
-		} else if by != deleter {
+		} else if by != deleter && deleter != awaitsReply {
 			deleter = ""
 		}
 	}

@@ -63,13 +63,17 @@ func (t *tracker) settledEarly(n *node) bool {
 func (t *tracker) news(all, stopping bool) (nodes []*node, results []deletion.Result) {
 	now, deleters := deletion.Now(), deleters{t, map[*node]deletion.Deleter{}}
 	for _, n := range t.nodes {
-		if result, changed := t.result(n, all, stopping); changed {
-			if result.At.IsZero() {
-				result.At = now
-				if n.gone || n.terminating() {
-					result.DeletedBy = deleters.of(n)
-				}
+		result, changed := t.result(n, all, stopping)
+		if !changed {
+			continue
+		}
+		if result.At.IsZero() {
+			result.At = now
+			if n.gone || n.terminating() {
+				result.DeletedBy = deleters.of(n)
 			}
+		}
+		if result.DeletedBy != awaitsReply {
 			nodes, results = append(nodes, n), append(results, result)
 		}
 	}

@@ -50,6 +50,13 @@ func (r *run) send(ctx context.Context, writes []write) (err error) {
 		return nil
 	}
 	r.acted = true
+	mark := func(unanswered bool) {
+		for _, w := range writes {
+			w.node.unanswered = unanswered
+		}
+	}
+	mark(true)
+	defer mark(false)
 	var halt atomic.Bool
 	expiry := r.clearedAt.Add(verdictLife)
 	replies := r.dispatch(ctx, writes, func(w write) bool {
@@ -119,7 +126,7 @@ func refusalIn(err error) *metav1.Status {
 // digest notes what the cluster answered to a write.
 func (r *run) digest(answer reply) {
 	n := answer.node
-	n.asked = true
+	n.asked, n.unanswered = true, false
 	fault := cluster.Classify(answer.err)
 	n.noteAnswer(fault)
 	switch fault {

@@ -31,6 +31,8 @@ type node struct {
 	// vanished is set when the reply to that write said that it went at once. That entitles its dependents, as it
 	// would for the collector, but is not yet the proof that a result needs.
 	vanished bool
+	// unanswered is set while a write for it is queued or under way.
+	unanswered bool
 	// asked is set once this attempt has sent a write for it.
 	asked bool
 	// conflictedAt is the version for which a write last met a conflict.

@@ -17,6 +17,7 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -52,6 +53,8 @@ const (
 	throttle
 	// forbid answers as an API server does that has not yet loaded RBAC.
 	forbid
+	// delayReply lets the API server act, and answers a second later.
+	delayReply
 	// loseReply lets the API server act, and then breaks the stream.
 	loseReply
 	// pretend answers Success and does nothing, as a careless extension server might.
@@ -172,6 +175,9 @@ func (p *proxy) serveWrite(w http.ResponseWriter, r *http.Request, c call, decid
 		p.upstream.ServeHTTP(answer, r.WithContext(context.WithoutCancel(r.Context())))
 		c.status = answer.Code
 	}()
+	if decided == delayReply {
+		time.Sleep(time.Second)
+	}
 	if decided == loseReply {
 		panic(http.ErrAbortHandler)
 	}

@@ -21,6 +21,7 @@ func TestResultsSayWhatHappened(t *testing.T) {
 	w.scenario(t, "a Widget of a new kind survives Orphan", newKindUnderOrphan)
 	w.scenario(t, "a CRD takes its instances", definitionWithInstances)
 	w.scenario(t, "a lost reply is not a lost result", lostReply)
+	w.scenario(t, "a reply that comes after the watch event still says who deleted", lateReply)
 }
 
 func unplannedDependents(t *testing.T, w world) {
@@ -184,3 +185,10 @@ func lostReply(t *testing.T, w world) {
 }
 
 func statuses(calls []call) []int { return deletion.Each(calls, func(c call) int { return c.status }) }
+
+func lateReply(t *testing.T, w world) {
+	owner := w.ConfigMap(t, w.ns, "owner")
+	child := w.ConfigMap(t, w.ns, "child", ownedBy(owner, false))
+	w.proxy.apply(t, treat(writeTo(owner), delayReply))
+	wantDeleter(t, w.wantSuccess(t, w.admin, w.admin.Begin(t, targets(owner)).ID, owner, child), deletion.ThisDeletion, owner, child)
+}
