@@ -40,7 +40,11 @@ func yearOf(b *testing.B, results int) (f *fixture, uid string) {
 					uid = string(d.Plan.Items[50].Object.UID)
 				}
 				r := &record{Record: ledger.Record{Deletion: deletion.Deletion{ID: d.ID, Origin: d.Origin}}}
-				if err := f.commit(tx, r, append(opening(d, d.Plan.Items), end), nil); err != nil {
+				drafts, err := f.writeChanges(tx, r, append(opening(d, d.Plan.Items), end), nil)
+				if err == nil {
+					_, err = f.append(tx, drafts...)
+				}
+				if err != nil {
 					return err
 				}
 			}

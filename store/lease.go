@@ -78,7 +78,7 @@ func (l *Lease) Update(ctx context.Context, fn Decide) (*deletion.Deletion, erro
 
 func (l *Lease) update(ctx context.Context, fn func(session, *record) ([]deletion.Change, error)) (*deletion.Deletion, error) {
 	var written *record
-	d, err := l.store.update(ctx, l.ID, nil, func(tx session, r *record) ([]deletion.Change, error) {
+	d, err := l.store.update(ctx, l.ID, l.verified.Objects, nil, func(tx session, r *record) ([]deletion.Change, error) {
 		if written = r; !r.Deletion.Watched() {
 			return nil, passed{ErrLeaseLost}
 		}

@@ -67,7 +67,11 @@ func (db *database) call(ctx context.Context, pool *gorm.DB, fn func(session) er
 	if db.postgres != nil {
 		defer time.AfterFunc(probeAfter, func() { abandon(db.watch(ctx)) }).Stop()
 	}
-	err := fn(session{pool.WithContext(ctx), db.postgres != nil})
+	return answer(ctx, fn(session{pool.WithContext(ctx), db.postgres != nil}))
+}
+
+// answer turns what went wrong in a call into what its caller is told.
+func answer(ctx context.Context, err error) error {
 	if own, ok := errors.AsType[passed](err); ok {
 		return own.error
 	}

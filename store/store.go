@@ -1,8 +1,8 @@
 // Package store keeps Cascade's records, its audit log and its queue of work, in Postgres or in embedded SQLite.
 //
 // Every transaction begins and ends here. A change to a record is written to the tables that answer queries and
-// appended to the log in the same transaction. Locks are always taken in one order: the record, its work row, its
-// idempotency key, and last the head of the log.
+// appended to the log in the same transaction. Locks are always taken in one order: by id each record, its work row and
+// its idempotency key, and last the head of the log.
 package store
 
 import (
@@ -48,6 +48,7 @@ type Store struct {
 	budget      savedBudget
 	revoked     revocations
 	signals     signals
+	commits     commitQueue
 	timing      timing
 
 	stop       context.CancelFunc

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -29,7 +30,8 @@ func (s *Store) Create(ctx context.Context, d *deletion.Deletion, results []dele
 	changes := append(opening(d, d.Plan.Items),
 		deletion.Change{Type: deletion.ChangeState, At: at, State: d.State, Error: d.Error, Results: results})
 	r := &record{Record: ledger.Record{Deletion: deletion.Deletion{ID: d.ID, Origin: d.Origin}}}
-	if err := s.transact(ctx, func(tx session) error { return s.commit(tx, r, changes, key) }); err != nil {
+	write := func(tx session) ([]draft, error) { return s.writeChanges(tx, r, changes, key) }
+	if err := s.commitPart(ctx, d.ID, int64(len(d.Plan.Items)+len(results)), write); err != nil {
 		return err
 	}
 	s.signals.fire(d.ID)
@@ -65,7 +67,8 @@ type Decide = func(*deletion.Deletion) ([]deletion.Change, error)
 // A saved plan enters the log when a change moves it out of Planned, with the Origin, Plan and Visibility of the first change
 // in place of the saved ones. Changes that do not are logged as part of no record, and the plan stays as it was saved.
 func (s *Store) Update(ctx context.Context, id string, key *Reservation, fn Decide) (*deletion.Deletion, error) {
-	return s.update(ctx, id, key, func(_ session, r *record) ([]deletion.Change, error) { return decide(r, fn) })
+	// How large the record is shows only once it is locked.
+	return s.update(ctx, id, math.MaxInt64, key, func(_ session, r *record) ([]deletion.Change, error) { return decide(r, fn) })
 }
 
 func decide(r *record, fn Decide) ([]deletion.Change, error) {
@@ -77,27 +80,27 @@ func decide(r *record, fn Decide) ([]deletion.Change, error) {
 }
 
 func (s *Store) update(
-	ctx context.Context, id string, key *Reservation, fn func(session, *record) ([]deletion.Change, error),
+	ctx context.Context, id string, objects int64, key *Reservation, fn func(session, *record) ([]deletion.Change, error),
 ) (*deletion.Deletion, error) {
 	var r *record
 	var changed bool
-	err := s.transact(ctx, func(tx session) (err error) {
+	err := s.commitPart(ctx, id, objects, func(tx session) (_ []draft, err error) {
 		if r, err = s.find(tx, id, true); err != nil {
-			return err
+			return nil, err
 		}
 		before := ledger.Terms(&r.Deletion) // Now, since fn may edit the labels in place.
 		changes, err := fn(tx, r)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		changed = len(changes) > 0
 		switch {
 		case !changed:
-			return key.bind(tx, id)
+			return nil, key.bind(tx, id)
 		case r.saved():
-			return s.commitSaved(tx, r, changes, key)
+			return s.writeSaved(tx, r, changes, key)
 		}
-		return s.commit(tx, r, changes, key, before...)
+		return s.writeChanges(tx, r, changes, key, before...)
 	})
 	if err != nil {
 		return nil, err
@@ -108,40 +111,36 @@ func (s *Store) update(
 	return &r.Deletion, nil
 }
 
-func (s *Store) commitSaved(tx session, r *record, changes []deletion.Change, key *Reservation) error {
+func (s *Store) writeSaved(tx session, r *record, changes []deletion.Change, key *Reservation) ([]draft, error) {
 	if !slices.ContainsFunc(changes, func(c deletion.Change) bool { return c.State != "" && c.State != deletion.StatePlanned }) {
-		return s.commitLoose(tx, r.Deletion.ID, changes, key)
+		return writeLoose(tx, r.Deletion.ID, changes, key)
 	}
 	// Whatever enters the log is vouched for from then on.
 	saved, err := s.verifySaved(tx, r.Deletion.ID)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	d, items := *saved.Header, saved.Items
 	if err := tx.Exec("DELETE FROM saved_plans WHERE id = ?", d.ID).Error; err != nil {
-		return err
+		return nil, err
 	}
 	changes = slices.Clone(changes)
 	first := &changes[0]
 	d.Apply(deletion.Change{DeletionID: d.ID, Origin: first.Origin, Plan: first.Plan, Visibility: first.Visibility})
 	first.Origin, first.Plan, first.Visibility = nil, nil, nil
 	*r = record{Record: ledger.Record{Deletion: deletion.Deletion{ID: d.ID, Origin: d.Origin}}}
-	return s.commit(tx, r, append(opening(&d, items), changes...), key)
+	return s.writeChanges(tx, r, append(opening(&d, items), changes...), key)
 }
 
-func (s *Store) commitLoose(tx session, id string, changes []deletion.Change, key *Reservation) (err error) {
+func writeLoose(tx session, id string, changes []deletion.Change, key *Reservation) (_ []draft, err error) {
 	drafts := make([]draft, len(changes))
 	for i, c := range changes {
 		c.DeletionID = id
 		if drafts[i], err = newDraft(seqNone, ledger.Entry{Change: c}); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	if err := key.bind(tx, id); err != nil {
-		return err
-	}
-	_, err = s.append(tx, drafts...)
-	return err
+	return drafts, key.bind(tx, id)
 }
 
 // writer makes one transaction's changes to one record.
@@ -157,42 +156,38 @@ type writer struct {
 	newOrigin, hasAction, dropSnapshots bool
 }
 
-// commit writes changes to a locked or new record. Before are the terms that its header had.
-func (s *Store) commit(tx session, r *record, changes []deletion.Change, key *Reservation, before ...ledger.Term) error {
+// writeChanges writes changes to a locked or new record, and returns their entries. Before are the terms that its header had.
+func (s *Store) writeChanges(tx session, r *record, changes []deletion.Change, key *Reservation, before ...ledger.Term) ([]draft, error) {
 	w := writer{tx: tx, record: r, isNew: r.Steps == 0, places: ledger.Places{}, terms: map[ledger.Term]bool{}}
 	id, wasWatched := r.Deletion.ID, r.Deletion.Watched()
 	if w.isNew {
 		if err := w.takeSeq(); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	for _, change := range changes {
 		if err := w.abandonSnapshots(change); err != nil {
-			return err
+			return nil, err
 		}
 		for _, part := range split(change) {
 			if err := w.apply(part); err != nil {
-				return err
+				return nil, err
 			}
 		}
 	}
 	if err := w.saveHeader(before); err != nil {
-		return err
+		return nil, err
 	}
 	if err := s.schedule(tx, id, wasWatched, r.Deletion.Watched(), w.hasAction); err != nil {
-		return err
+		return nil, err
 	}
 	if err := s.enqueueNotices(tx, w.notices); err != nil {
-		return err
+		return nil, err
 	}
 	if err := key.bind(tx, id); err != nil {
-		return err
+		return nil, err
 	}
-	if err := announceChange(tx, id); err != nil {
-		return err
-	}
-	_, err := s.append(tx, w.drafts...)
-	return err
+	return w.drafts, announceChange(tx, id)
 }
 
 // split moves what does not fit in one entry into changes that come before it, so that a new state is always last.
