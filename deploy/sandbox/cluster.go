@@ -41,7 +41,12 @@ func (s *Sandbox) startCluster(ctx context.Context, opts Options) (err error) {
 	if err != nil {
 		return err
 	}
-	s.etcd = s.newEtcd(etcdPort, peerPort)
+	s.etcd, s.etcdURL = s.newEtcd(etcdPort, peerPort), "http://"+loopback(etcdPort)
+	if opts.CurrentEtcd {
+		if s.etcd.program, err = Go(ctx, "tools", "tool", "-n", "go.etcd.io/etcd/server/v3"); err != nil {
+			return err
+		}
+	}
 	s.apiServer = s.newAPIServer(client, etcdPort, apiPort, opts)
 	s.controllers = s.newControllers(client, opts)
 	for _, srv := range []*server{s.etcd, s.apiServer, s.controllers} {

@@ -21,6 +21,9 @@ type Options struct {
 	NoPostgres bool
 	// DefaultCollectorRate keeps the controller manager's own request rate instead of 500 a second.
 	DefaultCollectorRate bool
+	// CurrentEtcd builds the etcd that ./tools pins. With it, and not with the packaged 3.4, the API server answers
+	// consistent lists from its cache, as most clusters do.
+	CurrentEtcd bool
 	// DurablePostgres keeps fsync on.
 	DurablePostgres bool
 	// AuditLog makes the API server log every write, at the Metadata level, to AuditLogPath.
@@ -40,6 +43,7 @@ type Sandbox struct {
 	etcd, apiServer, controllers, postgres *server
 
 	config           *rest.Config
+	etcdURL          string
 	postgresPort     int
 	postgresPassword string
 	// clusterDir holds the kubeconfig and the audit log. It is another sandbox's folder if the cluster is shared.
@@ -108,6 +112,9 @@ func (s *Sandbox) Config() *rest.Config {
 
 // Kubeconfig returns the path of an administrator's kubeconfig. Its one context is named "sandbox".
 func (s *Sandbox) Kubeconfig() string { return filepath.Join(s.clusterDir, "kubeconfig") }
+
+// EtcdURL returns where etcd listens. It asks for no credentials.
+func (s *Sandbox) EtcdURL() string { return s.etcdURL }
 
 // AuditLogPath returns the file that Options.AuditLog writes, one JSON event a line.
 func (s *Sandbox) AuditLogPath() string { return filepath.Join(s.clusterDir, "audit.log") }

@@ -28,6 +28,8 @@ type Options struct {
 	Impersonate bool
 	// Rules say what is read of each kind, and are what plans follow. They default to plan.Kubernetes.
 	Rules *plan.RuleSet
+	// ListUpTo is how many objects of one kind a live read lists outright. It defaults to index.DefaultListUpTo.
+	ListUpTo int
 	// Log may be nil, for silence.
 	Log *slog.Logger
 }
@@ -49,7 +51,10 @@ func New(name string, cfg *rest.Config, opts Options) (*Cluster, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cluster %s: %w", name, err)
 	}
-	return &Cluster{name: name, impersonate: opts.Impersonate, api: api, index: index.New(api, log), answers: cache.NewLRUExpireCache(maxAnswers)}, nil
+	return &Cluster{
+		name: name, impersonate: opts.Impersonate, api: api,
+		index: index.New(api, cmp.Or(opts.ListUpTo, index.DefaultListUpTo), log), answers: cache.NewLRUExpireCache(maxAnswers),
+	}, nil
 }
 
 // Name is the name under which the cluster was configured.

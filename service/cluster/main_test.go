@@ -35,16 +35,18 @@ func newRig(t *testing.T) rig {
 	return rigOn(t, sandboxtest.Shared(t))
 }
 
-func rigOn(t *testing.T, env *sandboxtest.Env) rig { return rigWith(t, env, env.Config()) }
+func rigOn(t *testing.T, env *sandboxtest.Env) rig {
+	return rigWith(t, env, env.Config(), Options{Impersonate: true})
+}
 
-func rigWith(t *testing.T, env *sandboxtest.Env, cfg *rest.Config) rig {
+func rigWith(t *testing.T, env *sandboxtest.Env, cfg *rest.Config, options Options) rig {
 	t.Helper()
 	w := &wire{}
 	cfg.Wrap(func(next http.RoundTripper) http.RoundTripper {
 		w.next = next
 		return w
 	})
-	return rig{must(New("test", cfg, Options{Impersonate: true}))(t), env, w}
+	return rig{must(New("test", cfg, options))(t), env, w}
 }
 
 // watch runs the index for the rest of the test, and waits until it answers for every built-in kind.

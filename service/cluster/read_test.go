@@ -142,7 +142,7 @@ func TestAForbiddenKindIsUnread(t *testing.T) {
 	ns, cfg := env.Namespace(t), env.Config()
 	cfg.Impersonate.UserName = "reader-" + ns
 	env.Grant(t, cfg.Impersonate.UserName, ns, rule("configmaps", "get", "list"))
-	r := rigWith(t, env, cfg)
+	r := rigWith(t, env, cfg, Options{})
 	raw := env.ConfigMap(t, ns, "owner")
 	env.ConfigMap(t, ns, "child", sandboxtest.OwnedBy(raw, false))
 

@@ -1,220 +1,248 @@
 package plan
 
 import (
+	"cmp"
 	"maps"
 	"slices"
+	"sort"
+	"strings"
 
+	"github.com/tidwall/btree"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 )
 
 // Graph holds objects with the indexes that a View needs. It is not locked: reads may run together, but not beside a
-// write, and a slice that it returned is good only until the next write.
+// write or a Snapshot.
 //
 // An aggregated API may show another kind's object under the same UID, as OpenShift shows a Namespace as a Project.
 // Such a mirror is found by its name and kind, and in no other way.
 type Graph struct {
-	byUID   map[types.UID]*Object
-	mirrors map[types.UID][]*Object
-	// byName is keyed by kind, then namespace, then name.
-	byName     map[schema.GroupKind]map[string]map[string]*Object
-	dependents index[types.UID]
-	users      index[Key]
+	byName map[schema.GroupKind]*btree.BTreeG[nameEntry]
+	// byUID has each object under its own UID, and dependents under those of its owners.
+	byUID, dependents *btree.BTreeG[uidEntry]
+	users             *btree.BTreeG[useEntry]
+	mirrors           int
+}
+
+// In a search, an entry without an object comes before all others of its key.
+type (
+	nameEntry struct {
+		namespace, name string
+		object          *Object
+	}
+	uidEntry struct {
+		uid    types.UID
+		object *Object
+	}
+	useEntry struct {
+		key    *Key
+		object *Object
+	}
+)
+
+func newTree[T any](compare func(a, b T) int) *btree.BTreeG[T] {
+	return btree.NewBTreeGOptions(func(a, b T) bool { return compare(a, b) < 0 }, btree.Options{NoLocks: true})
+}
+
+func compareNames(a, b nameEntry) int {
+	if a.namespace != b.namespace {
+		return strings.Compare(a.namespace, b.namespace)
+	}
+	return strings.Compare(a.name, b.name)
+}
+
+func compareUIDs(a, b uidEntry) int {
+	if order := strings.Compare(string(a.uid), string(b.uid)); order != 0 {
+		return order
+	}
+	return compareEntered(a.object, b.object)
+}
+
+func compareUses(a, b useEntry) int {
+	if *a.key == *b.key {
+		return compareEntered(a.object, b.object)
+	}
+	if a.key.Name != b.key.Name {
+		return strings.Compare(a.key.Name, b.key.Name)
+	}
+	return cmp.Or(strings.Compare(a.key.Namespace, b.key.Namespace),
+		strings.Compare(a.key.Kind.Kind, b.key.Kind.Kind), strings.Compare(a.key.Kind.Group, b.key.Kind.Group))
+}
+
+func compareEntered(a, b *Object) int {
+	switch {
+	case a == b:
+		return 0
+	case a == nil:
+		return -1
+	case b == nil:
+		return 1
+	}
+	return compareObjects(a, b)
 }
 
 // NewGraph returns an empty graph.
 func NewGraph() *Graph {
 	return &Graph{
-		byUID:      map[types.UID]*Object{},
-		mirrors:    map[types.UID][]*Object{},
-		byName:     map[schema.GroupKind]map[string]map[string]*Object{},
-		dependents: index[types.UID]{},
-		users:      index[Key]{},
+		byName: map[schema.GroupKind]*btree.BTreeG[nameEntry]{},
+		byUID:  newTree(compareUIDs), dependents: newTree(compareUIDs), users: newTree(compareUses),
 	}
+}
+
+// Snapshot returns a graph that later writes to this one do not touch. Its cost grows with the kinds, not the objects.
+func (g *Graph) Snapshot() *Graph {
+	byName := maps.Clone(g.byName)
+	for kind, names := range byName {
+		byName[kind] = names.Copy()
+	}
+	return &Graph{byName: byName, byUID: g.byUID.Copy(), dependents: g.dependents.Copy(), users: g.users.Copy(), mirrors: g.mirrors}
 }
 
 // Put adds an object, in place of any of its kind with the same UID or the same name. It must not be modified afterwards.
 func (g *Graph) Put(o *Object) {
-	key := o.Key()
 	g.Remove(o)
-	if replaced := g.Find(key); replaced != nil {
+	if replaced := g.Find(o.Key()); replaced != nil {
 		g.Remove(replaced)
 	}
-	if g.byName[key.Kind] == nil {
-		g.byName[key.Kind] = map[string]map[string]*Object{}
+	kind := o.Resource.GroupKind()
+	if g.byName[kind] == nil {
+		g.byName[kind] = newTree(compareNames)
 	}
-	if g.byName[key.Kind][o.Namespace] == nil {
-		g.byName[key.Kind][o.Namespace] = map[string]*Object{}
+	if g.Get(o.UID) != nil {
+		g.mirrors++
 	}
-	g.byName[key.Kind][o.Namespace][o.Name] = o
-	g.link(o)
-}
-
-// link enters an object under its UID, or among the mirrors.
-func (g *Graph) link(o *Object) {
-	if holder := g.byUID[o.UID]; holder != nil {
-		if o.Mirrors(holder) {
-			g.mirrors[o.UID] = append(g.mirrors[o.UID], o)
-			return
-		}
-		g.unlink(holder)
-		g.mirrors[o.UID] = append(g.mirrors[o.UID], holder)
-	}
-	g.byUID[o.UID] = o
+	g.byName[kind].Set(nameEntry{o.Namespace, o.Name, o})
+	g.byUID.Set(uidEntry{o.UID, o})
 	for _, owner := range o.Owners {
-		g.dependents.add(owner.UID, o)
+		g.dependents.Set(uidEntry{owner.UID, o})
 	}
-	for _, use := range o.Uses {
-		g.users.add(use.Key, o)
-	}
-}
-
-func (g *Graph) unlink(o *Object) {
-	delete(g.byUID, o.UID)
-	for _, owner := range o.Owners {
-		g.dependents.remove(owner.UID, o)
-	}
-	for _, use := range o.Uses {
-		g.users.remove(use.Key, o)
+	for i := range o.Uses {
+		g.users.Set(useEntry{&o.Uses[i].Key, o})
 	}
 }
 
 // Remove drops the object that has this one's kind and UID, if it is there.
 func (g *Graph) Remove(gone *Object) {
-	kind, holder := gone.Resource.GroupKind(), g.byUID[gone.UID]
-	if holder == nil {
+	kind, all := gone.Resource.GroupKind(), under(g.byUID, gone.UID)
+	at := slices.IndexFunc(all, func(o *Object) bool { return o.is(kind) })
+	if at < 0 {
 		return
 	}
-	all := append([]*Object{holder}, g.mirrors[gone.UID]...)
-	g.unlink(holder)
-	delete(g.mirrors, gone.UID)
-	for _, o := range all {
-		if !o.is(kind) {
-			g.link(o)
-			continue
-		}
-		delete(g.byName[kind][o.Namespace], o.Name)
-		if len(g.byName[kind][o.Namespace]) == 0 {
-			delete(g.byName[kind], o.Namespace)
-		}
-		if len(g.byName[kind]) == 0 {
-			delete(g.byName, kind)
-		}
+	o := all[at]
+	if len(all) > 1 {
+		g.mirrors--
 	}
+	if g.byName[kind].Delete(nameEntry{o.Namespace, o.Name, o}); g.byName[kind].Len() == 0 {
+		delete(g.byName, kind)
+	}
+	g.byUID.Delete(uidEntry{o.UID, o})
+	for _, owner := range o.Owners {
+		g.dependents.Delete(uidEntry{owner.UID, o})
+	}
+	for i := range o.Uses {
+		g.users.Delete(useEntry{&o.Uses[i].Key, o})
+	}
+}
+
+func under(tree *btree.BTreeG[uidEntry], uid types.UID) (found []*Object) {
+	tree.Ascend(uidEntry{uid: uid}, func(entry uidEntry) bool {
+		if entry.uid == uid {
+			found = append(found, entry.object)
+		}
+		return entry.uid == uid
+	})
+	return found
 }
 
 // Get returns the object with this UID, or nil.
-func (g *Graph) Get(uid types.UID) *Object { return g.byUID[uid] }
+func (g *Graph) Get(uid types.UID) (original *Object) {
+	for _, o := range under(g.byUID, uid) {
+		if !o.Mirrors(original) {
+			original = o
+		}
+	}
+	return original
+}
+
+func (g *Graph) originals(objects []*Object) []*Object {
+	if g.mirrors == 0 {
+		return objects
+	}
+	return slices.DeleteFunc(objects, func(o *Object) bool { return g.Get(o.UID) != o })
+}
 
 // Len is the number of objects.
-func (g *Graph) Len() int { return len(g.byUID) }
+func (g *Graph) Len() int { return g.byUID.Len() - g.mirrors }
+
+// Count is the length of OfKind, without its cost.
+func (g *Graph) Count(kind schema.GroupKind, namespace string) int {
+	names := g.byName[kind]
+	if names == nil {
+		return 0
+	}
+	if namespace == "" {
+		return names.Len()
+	}
+	before := func(limit string) int {
+		return sort.Search(names.Len(), func(i int) bool {
+			entry, _ := names.GetAt(i)
+			return entry.namespace >= limit
+		})
+	}
+	return before(namespace+"\x00") - before(namespace)
+}
 
 // Find implements View.
-func (g *Graph) Find(key Key) *Object { return g.byName[key.Kind][key.Namespace][key.Name] }
-
-// Dependents implements View.
-func (g *Graph) Dependents(owner *Object) []*Object {
-	all := g.dependents.get(owner.UID)
-	elsewhere := func(o *Object) bool { return o.Namespace != "" && o.Namespace != owner.Namespace }
-	if owner.Namespace == "" || !slices.ContainsFunc(all, elsewhere) {
-		return all
-	}
-	return slices.DeleteFunc(slices.Clone(all), elsewhere)
-}
-
-// InNamespace implements View.
-func (g *Graph) InNamespace(namespace string) []*Object {
-	var found []*Object
-	for _, namespaces := range g.byName {
-		found = slices.AppendSeq(found, maps.Values(namespaces[namespace]))
-	}
-	if len(g.mirrors) > 0 {
-		found = slices.DeleteFunc(found, func(o *Object) bool { return g.byUID[o.UID] != o })
-	}
-	return found
-}
-
-// OfKind implements View.
-func (g *Graph) OfKind(kind schema.GroupKind, namespace string) []*Object {
-	if namespace != "" {
-		return slices.Collect(maps.Values(g.byName[kind][namespace]))
-	}
-	var found []*Object
-	for _, names := range g.byName[kind] {
-		found = slices.AppendSeq(found, maps.Values(names))
-	}
-	return found
-}
-
-// Users implements View.
-func (g *Graph) Users(key Key) []*Object { return g.users.get(key) }
-
-// index maps a key to a set of objects. Most sets are tiny and a few are huge, so each is a slice that gains a table
-// of positions only once searching it would be slow.
-type index[K comparable] map[K]*objectSet
-
-type objectSet struct {
-	objects   []*Object
-	positions map[*Object]int32
-}
-
-const searchedSetSize = 256
-
-func (x index[K]) get(key K) []*Object {
-	if set := x[key]; set != nil {
-		return slices.Clip(set.objects)
+func (g *Graph) Find(key Key) *Object {
+	if names := g.byName[key.Kind]; names != nil {
+		entry, _ := names.Get(nameEntry{namespace: key.Namespace, name: key.Name})
+		return entry.object
 	}
 	return nil
 }
 
-func (x index[K]) add(key K, o *Object) {
-	set := x[key]
-	if set == nil {
-		set = &objectSet{}
-		x[key] = set
+// Dependents implements View.
+func (g *Graph) Dependents(owner *Object) []*Object {
+	return g.originals(slices.DeleteFunc(under(g.dependents, owner.UID), func(o *Object) bool {
+		return owner.Namespace != "" && o.Namespace != "" && o.Namespace != owner.Namespace
+	}))
+}
+
+// InNamespace implements View.
+func (g *Graph) InNamespace(namespace string) (found []*Object) {
+	for _, names := range g.byName {
+		found = appendWithin(found, names, namespace, false)
 	}
-	// An object that names a key twice adds itself twice in a row.
-	if n := len(set.objects); n > 0 && set.objects[n-1] == o {
-		return
+	return g.originals(found)
+}
+
+// OfKind implements View.
+func (g *Graph) OfKind(kind schema.GroupKind, namespace string) []*Object {
+	if names := g.byName[kind]; names != nil {
+		return appendWithin(nil, names, namespace, namespace == "")
 	}
-	if set.positions == nil && len(set.objects) == searchedSetSize {
-		set.positions = map[*Object]int32{}
-		for i, member := range set.objects {
-			set.positions[member] = int32(i)
+	return nil
+}
+
+func appendWithin(found []*Object, names *btree.BTreeG[nameEntry], namespace string, andBeyond bool) []*Object {
+	names.Ascend(nameEntry{namespace: namespace}, func(entry nameEntry) bool {
+		within := andBeyond || entry.namespace == namespace
+		if within {
+			found = append(found, entry.object)
 		}
-	}
-	if set.positions != nil {
-		set.positions[o] = int32(len(set.objects))
-	}
-	set.objects = append(set.objects, o)
+		return within
+	})
+	return found
 }
 
-func (x index[K]) remove(key K, o *Object) {
-	set := x[key]
-	if set == nil {
-		return
-	}
-	at, last := set.position(o), len(set.objects)-1
-	if at < 0 {
-		return
-	}
-	if set.positions != nil {
-		set.positions[set.objects[last]] = int32(at)
-		delete(set.positions, o)
-	}
-	set.objects[at], set.objects[last] = set.objects[last], nil
-	set.objects = set.objects[:last]
-	if last == 0 {
-		delete(x, key)
-	}
-}
-
-func (s *objectSet) position(o *Object) int {
-	if s.positions == nil {
-		return slices.Index(s.objects, o)
-	}
-	if at, ok := s.positions[o]; ok {
-		return int(at)
-	}
-	return -1
+// Users implements View.
+func (g *Graph) Users(key Key) (found []*Object) {
+	g.users.Ascend(useEntry{key: &key}, func(entry useEntry) bool {
+		if *entry.key == key {
+			found = append(found, entry.object)
+		}
+		return *entry.key == key
+	})
+	return g.originals(found)
 }

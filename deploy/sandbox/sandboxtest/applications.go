@@ -3,13 +3,14 @@ package sandboxtest
 import (
 	"encoding/json"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
-	"golang.org/x/mod/modfile"
+	"golang.org/x/mod/module"
+
+	"github.com/cascade/cascade/deploy/sandbox"
 )
 
 // Application is a real application, by the manifests in its makers' Go module.
@@ -35,16 +36,13 @@ const cassandra = "test/e2e/testing-manifests/statefulset/cassandra/"
 // Manifest downloads the application's module, unless Go has it, and returns the manifests as one.
 func (a Application) Manifest(t testing.TB) string {
 	t.Helper()
-	pins := filepath.Join(goCommand(t, "", "list", "-f", "{{.Dir}}", "github.com/cascade/cascade/deploy/sandbox"), "applications")
-	text, err := os.ReadFile(filepath.Join(pins, "go.mod"))
-	check(t, err)
-	file, err := modfile.Parse("go.mod", text, nil)
-	check(t, err)
-	pin := file.Require[slices.IndexFunc(file.Require, func(r *modfile.Require) bool { return r.Mod.Path == a.module })]
+	var pins struct{ Require []module.Version }
+	goJSON(t, &pins, "mod", "edit", "-json")
+	pin := pins.Require[slices.IndexFunc(pins.Require, func(v module.Version) bool { return v.Path == a.module })]
 
 	// With the version spelt out, Go does not look for what the module requires in turn.
 	var download struct{ Dir string }
-	check(t, json.Unmarshal([]byte(goCommand(t, pins, "mod", "download", "-json", pin.Mod.String())), &download))
+	goJSON(t, &download, "mod", "download", "-json", pin.String())
 	var documents []string
 	for _, name := range a.files {
 		text, err := os.ReadFile(filepath.Join(download.Dir, name))
@@ -54,14 +52,9 @@ func (a Application) Manifest(t testing.TB) string {
 	return strings.Join(documents, "\n---\n")
 }
 
-func goCommand(t testing.TB, dir string, args ...string) string {
+func goJSON[T any](t testing.TB, into *T, args ...string) {
 	t.Helper()
-	var stderr strings.Builder
-	cmd := exec.CommandContext(t.Context(), "go", args...)
-	cmd.Dir, cmd.Stderr = dir, &stderr
-	out, err := cmd.Output()
-	if err != nil {
-		t.Fatalf("go %s: %v\n%s%s", strings.Join(args, " "), err, out, &stderr)
-	}
-	return strings.TrimSpace(string(out))
+	out, err := sandbox.Go(t.Context(), "applications", args...)
+	check(t, err)
+	check(t, json.Unmarshal([]byte(out), into))
 }

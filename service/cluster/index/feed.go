@@ -150,6 +150,7 @@ func (f *feed) watch(ctx context.Context, reading reduce.Reading, version string
 	defer watcher.Stop()
 
 	for settle := time.After(watchSettle); ; {
+		f.index.advance(stream{f.resource, reading.FieldSelector}, version)
 		select {
 		case <-settle:
 			settle = nil

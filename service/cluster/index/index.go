@@ -25,21 +25,65 @@ const discoveryLag = 2 * time.Second
 type Index struct {
 	api *kube.Client
 	log *slog.Logger
+	// listUpTo is how many objects a live read lists rather than have the index confirmed.
+	listUpTo int
 
-	mu    sync.RWMutex
+	// mu is held for one write or one snapshot, never for a plan.
+	mu    sync.Mutex
 	graph *plan.Graph
 	// states has every watched kind.
 	states map[*plan.Resource]feedState
-	// healthy has those whose watch runs. It is replaced, never changed, so that views can keep it.
+	// healthy has those whose watch runs. It is replaced, never changed, so that snapshots can keep it.
 	healthy map[*plan.Resource]bool
+	// versions says how far each watch has brought the graph.
+	versions map[stream]string
+	// latest is nil once a write has outdated it.
+	latest atomic.Pointer[snapshot]
 
-	// running, kindsCurrent and the times are read without the lock, which a large plan may hold for a while.
+	// confirmable holds the kinds whose last check against the cluster succeeded.
+	confirmable                 sync.Map
 	running, kindsCurrent       atomic.Bool
 	kindsChanged, rightsChanged atomic.Pointer[time.Time]
+
 	// rediscover asks Run to look at discovery.
 	rediscover chan struct{}
 
 	subscribers subscribers
+}
+
+// stream is one of a kind's watches.
+type stream struct {
+	resource      *plan.Resource
+	fieldSelector string
+}
+
+// snapshot is the index at one moment.
+type snapshot struct {
+	*plan.Graph
+	healthy map[*plan.Resource]bool
+	// kinds counts the unhealthy too.
+	kinds int
+}
+
+func (x *Index) snapshot() *snapshot {
+	if latest := x.latest.Load(); latest != nil {
+		return latest
+	}
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.latest.Load() == nil {
+		x.latest.Store(&snapshot{x.graph.Snapshot(), x.healthy, len(x.states)})
+	}
+	return x.latest.Load()
+}
+
+// write makes a change, and then tells subscribers of what it returns.
+func (x *Index) write(apply func() []change) {
+	x.mu.Lock()
+	x.latest.Store(nil)
+	changes := apply()
+	x.mu.Unlock()
+	x.announce(changes)
 }
 
 type feedState int
@@ -51,8 +95,11 @@ const (
 )
 
 // New returns an empty index, which Run fills.
-func New(api *kube.Client, log *slog.Logger) *Index {
-	x := &Index{api: api, log: log, graph: plan.NewGraph(), states: map[*plan.Resource]feedState{}, rediscover: make(chan struct{}, 1)}
+func New(api *kube.Client, listUpTo int, log *slog.Logger) *Index {
+	x := &Index{
+		api: api, log: log, listUpTo: listUpTo, graph: plan.NewGraph(), states: map[*plan.Resource]feedState{}, versions: map[stream]string{},
+		rediscover: make(chan struct{}, 1),
+	}
 	x.kindsChanged.Store(new(time.Time))
 	x.rightsChanged.Store(new(time.Time))
 	return x
@@ -64,17 +111,12 @@ func (x *Index) RightsChanged() (at time.Time, watched bool) {
 }
 
 // Find returns the object that the index has under a name, or nil. It may be out of date.
-func (x *Index) Find(key plan.Key) *plan.Object {
-	x.mu.RLock()
-	defer x.mu.RUnlock()
-	return x.graph.Find(key)
-}
+func (x *Index) Find(key plan.Key) *plan.Object { return x.snapshot().Find(key) }
 
 // Count returns how many objects the index has in a place, and whether it is watching their kind.
 func (x *Index) Count(at kube.Place) (count int, watched bool) {
-	x.mu.RLock()
-	defer x.mu.RUnlock()
-	return len(x.graph.OfKind(at.Resource.GroupKind(), at.Namespace)), x.healthy[at.Resource]
+	now := x.snapshot()
+	return now.Count(at.Resource.GroupKind(), at.Namespace), now.healthy[at.Resource]
 }
 
 // FollowsDiscovery reports whether the latest catalog can be trusted without asking the cluster: the index would
@@ -83,40 +125,13 @@ func (x *Index) FollowsDiscovery() bool {
 	return x.kindsCurrent.Load() && time.Since(*x.kindsChanged.Load()) > discoveryLag
 }
 
-// lend runs fn on the view, with the index behind it for the kinds that have been healthy throughout the Read.
-func (x *Index) lend(v *view, fn func(plan.View) error) error {
-	x.mu.RLock()
-	defer x.mu.RUnlock()
-	indexed := x.healthy
-	if v.index != nil {
-		indexed = maps.Clone(indexed)
-		maps.DeleteFunc(indexed, func(r *plan.Resource, _ bool) bool { return !v.indexed[r] })
-	}
-	v.index, v.indexed, v.unindexed = x.graph, indexed, nil
-	for _, r := range v.catalog.Tracked {
-		if !indexed[r] {
-			v.unindexed = append(v.unindexed, r)
-		}
-	}
-	served := len(v.catalog.Tracked) - len(v.unindexed)
-	if served != len(indexed) { // The index still has a kind, or a version of one, that the catalog has dropped.
-		v.indexed = maps.Clone(indexed)
-		maps.DeleteFunc(v.indexed, func(r *plan.Resource, _ bool) bool { return v.catalog.Resource(r.GroupKind()) != r })
-	}
-	v.mixed = served != len(x.states)
-	clear(v.swept)
-	return fn(v)
-}
-
 // reached reports whether the index has each object, of the kinds that it answers for, in that version or a later one.
-func (x *Index) reached(objects []*plan.Object) bool {
-	x.mu.RLock()
-	defer x.mu.RUnlock()
+func (s *snapshot) reached(objects []*plan.Object) bool {
 	for _, want := range objects {
-		if !x.healthy[want.Resource] {
+		if !s.healthy[want.Resource] {
 			continue
 		}
-		if have := x.graph.Find(want.Key()); have == nil || have.UID != want.UID || have.ResourceVersion != want.ResourceVersion && !newer(have, want) {
+		if have := s.Find(want.Key()); have == nil || have.UID != want.UID || have.ResourceVersion != want.ResourceVersion && !newer(have, want) {
 			return false
 		}
 	}
@@ -129,26 +144,32 @@ func newer(a, b *plan.Object) bool {
 	return err == nil && order > 0
 }
 
-// putListed stores a page of a list, which is the truth whatever the index held.
-func (x *Index) putListed(page []*plan.Object) {
-	var changes []change
-	x.mu.Lock()
-	for _, obj := range page {
-		changes = x.put(changes, obj)
+// perWrite bounds the objects of one write, and so the wait for a snapshot.
+const perWrite = 200
+
+// writeEach applies a write to each object.
+func (x *Index) writeEach(objects []*plan.Object, apply func([]change, *plan.Object) []change) {
+	for some := range slices.Chunk(objects, perWrite) {
+		x.write(func() (changes []change) {
+			for _, obj := range some {
+				changes = apply(changes, obj)
+			}
+			return changes
+		})
 	}
-	x.mu.Unlock()
-	x.announce(changes)
 }
+
+// putListed stores a page of a list, which is the truth whatever the index held.
+func (x *Index) putListed(page []*plan.Object) { x.writeEach(page, x.put) }
 
 // putWatched stores an object from a watch, unless the kind's other watch has already brought its successor.
 func (x *Index) putWatched(obj *plan.Object) {
-	var changes []change
-	x.mu.Lock()
-	if holder := x.graph.Find(obj.Key()); holder == nil || holder.UID == obj.UID || !newer(holder, obj) {
-		changes = x.put(nil, obj)
-	}
-	x.mu.Unlock()
-	x.announce(changes)
+	x.write(func() []change {
+		if holder := x.graph.Find(obj.Key()); holder != nil && holder.UID != obj.UID && newer(holder, obj) {
+			return nil
+		}
+		return x.put(nil, obj)
+	})
 }
 
 func (x *Index) put(changes []change, obj *plan.Object) []change {
@@ -174,22 +195,29 @@ func (x *Index) noting(changes []change, next change) []change {
 
 // remove forgets objects of one kind that are proved gone.
 func (x *Index) remove(objects ...*plan.Object) {
-	var changes []change
-	x.mu.Lock()
-	for _, obj := range objects {
+	x.writeEach(objects, func(changes []change, obj *plan.Object) []change {
 		changes = x.noting(changes, change{Event{Object: obj, Deleted: true}, x.graph.Get(obj.UID)})
 		x.graph.Remove(obj)
-	}
-	x.mu.Unlock()
-	x.announce(changes)
+		return changes
+	})
 }
 
 // prune removes the objects of a kind that a whole list of it lacked.
 func (x *Index) prune(r *plan.Resource, listed map[types.UID]bool) {
-	x.mu.RLock()
-	gone := slices.DeleteFunc(x.graph.OfKind(r.GroupKind(), ""), func(o *plan.Object) bool { return listed[o.UID] })
-	x.mu.RUnlock()
-	x.remove(gone...)
+	x.remove(slices.DeleteFunc(x.snapshot().OfKind(r.GroupKind(), ""), func(o *plan.Object) bool { return listed[o.UID] })...)
+}
+
+// advance notes that every write of a stream up to a version has been applied.
+func (x *Index) advance(s stream, version string) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.versions[s] = version
+}
+
+func (x *Index) version(s stream) string {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return x.versions[s]
 }
 
 func (x *Index) announce(changes []change) {
@@ -220,16 +248,21 @@ func (x *Index) setState(r *plan.Resource, state feedState) {
 
 // drop forgets a kind. That says nothing of its objects, so subscribers are not told.
 func (x *Index) drop(r *plan.Resource) {
+	x.setState(r, feedBroken)
+	x.writeEach(x.snapshot().OfKind(r.GroupKind(), ""), func(_ []change, obj *plan.Object) []change {
+		x.graph.Remove(obj)
+		return nil
+	})
+	x.confirmable.Delete(r)
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	for _, obj := range x.graph.OfKind(r.GroupKind(), "") {
-		x.graph.Remove(obj)
-	}
+	maps.DeleteFunc(x.versions, func(s stream, _ string) bool { return s.resource == r })
 	delete(x.states, r)
 	x.recount()
 }
 
 func (x *Index) recount() {
+	x.latest.Store(nil)
 	x.healthy = make(map[*plan.Resource]bool, len(x.states))
 	definers := 0
 	for r, state := range x.states {
@@ -246,8 +279,8 @@ func (x *Index) recount() {
 
 // Health says how much the index holds, and which kinds it cannot watch.
 func (x *Index) Health() deletion.IndexHealth {
-	x.mu.RLock()
-	defer x.mu.RUnlock()
+	x.mu.Lock()
+	defer x.mu.Unlock()
 	health := deletion.IndexHealth{Synced: x.running.Load(), Kinds: len(x.states), Objects: x.graph.Len(), Unhealthy: []string{}}
 	for r, state := range x.states {
 		health.Synced = health.Synced && state != feedStarting

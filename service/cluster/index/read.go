@@ -24,13 +24,18 @@ const (
 	catchUp = 30 * time.Millisecond
 )
 
-// Read runs fn on a view of the cluster that is no older than the fresh objects, which were just read live.
+// Read runs fn on a view of the cluster that is no older than the fresh objects, which were just read live. A live
+// view also has every write that was acknowledged before the call.
 //
 // fn must be pure, for it may run several times: what one run asks for and the view lacks is listed before the next,
 // and only the run that lacks nothing counts. The view must not be used after fn returns.
 func (x *Index) Read(ctx context.Context, consistency deletion.Consistency, fresh []*plan.Object, fn func(plan.View) error) error {
 	asked := time.Now()
-	cached := consistency == deletion.Cached && x.catchesUp(ctx, fresh)
+	var snap *snapshot
+	if consistency == deletion.Cached {
+		snap = x.snapshotWith(ctx, fresh)
+	}
+	cached := snap != nil
 	cat := x.api.LastCatalog()
 	if !cached || !x.FollowsDiscovery() || x.api.Down() {
 		var err error
@@ -40,13 +45,12 @@ func (x *Index) Read(ctx context.Context, consistency deletion.Consistency, fres
 	}
 	v := newView(cat, x.api.Reducer(), fresh)
 	for {
-		var err error
 		if cached {
-			err = x.lend(v, fn)
-		} else {
-			err = fn(v)
+			v.takeFrom(snap, snap.healthy)
+		} else if len(v.confirmed) > 0 {
+			v.takeFrom(x.snapshot(), v.confirmed)
 		}
-		if len(v.missing) == 0 {
+		if err := fn(v); len(v.missing) == 0 {
 			return err
 		}
 		if err := x.fill(ctx, v, asked, cached); err != nil {
@@ -55,31 +59,34 @@ func (x *Index) Read(ctx context.Context, consistency deletion.Consistency, fres
 	}
 }
 
-// catchesUp reports whether the index is, or in a moment gets, fit to plan for these objects.
-func (x *Index) catchesUp(ctx context.Context, fresh []*plan.Object) bool {
+// snapshotWith returns a snapshot that is fit to preview these objects, or nil unless there is one in a moment.
+func (x *Index) snapshotWith(ctx context.Context, fresh []*plan.Object) (snap *snapshot) {
 	born := x.api.ServerTime().Add(-newborn)
 	if !x.running.Load() || slices.ContainsFunc(fresh, func(o *plan.Object) bool { return o.Created.After(born) }) {
-		return false
+		return nil
 	}
-	return wait.PollUntilContextTimeout(ctx, 2*time.Millisecond, catchUp, true, func(context.Context) (bool, error) {
-		return x.reached(fresh), nil
-	}) == nil
+	if wait.PollUntilContextTimeout(ctx, 2*time.Millisecond, catchUp, true, func(context.Context) (bool, error) {
+		snap = x.snapshot()
+		return snap.reached(fresh), nil
+	}) != nil {
+		return nil
+	}
+	return snap
 }
 
-// fill lists what the view is missing. It fails only if the cluster does.
+// fill reads what the view is missing. It fails only if the cluster does.
 func (x *Index) fill(ctx context.Context, v *view, asked time.Time, cached bool) error {
 	var mu sync.Mutex
 	group, ctx := errgroup.WithContext(ctx)
 	for _, in := range widen(v.missing) {
 		group.Go(func() error {
-			var objects []*plan.Object
-			// The index keeps trying a kind that hangs, so a preview need not.
-			err := x.api.KnownToHang(in.Place)
-			if !cached || err == nil {
-				objects, err = x.api.ListSince(ctx, in, asked)
-			}
+			objects, confirmed, err := x.read(ctx, in, asked, cached)
 			mu.Lock()
 			defer mu.Unlock()
+			if confirmed {
+				v.confirmed[in.Resource] = true
+				return nil
+			}
 			if unread, ok := kube.AsUnread(err); ok {
 				x.log.DebugContext(ctx, "a kind cannot be read", "error", err)
 				v.fail(in, unread)
@@ -94,6 +101,17 @@ func (x *Index) fill(ctx context.Context, v *view, asked time.Time, cached bool)
 	}
 	clear(v.missing)
 	return group.Wait()
+}
+
+func (x *Index) read(ctx context.Context, in kube.Scope, asked time.Time, cached bool) (objects []*plan.Object, confirmed bool, err error) {
+	if !cached {
+		return x.listOrConfirm(ctx, in, asked)
+	}
+	// The index keeps trying a kind that hangs, so a preview need not.
+	if err = x.api.KnownToHang(in.Place); err == nil {
+		objects, err = x.api.ListSince(ctx, in, asked)
+	}
+	return objects, false, err
 }
 
 // widen returns the fewest lists that are worth sending to cover the scopes.

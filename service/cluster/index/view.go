@@ -17,10 +17,12 @@ type view struct {
 	reducer *reduce.Reducer
 	fresh   []*plan.Object
 
-	// index is nil in a live read. The kinds in indexed come from it, and mixed says that it holds others too.
+	// index is nil in a read from lists alone. The kinds in indexed come from it, and mixed says that it holds others too.
 	index   *plan.Graph
 	indexed map[*plan.Resource]bool
 	mixed   bool
+	// confirmed are the kinds for which a live read has shown the index to be current.
+	confirmed map[*plan.Resource]bool
 	// unindexed are the tracked kinds that come from lists.
 	unindexed []*plan.Resource
 
@@ -34,7 +36,7 @@ type view struct {
 
 func newView(cat *kube.Catalog, reducer *reduce.Reducer, fresh []*plan.Object) *view {
 	v := &view{
-		catalog: cat, reducer: reducer, fresh: fresh, unindexed: cat.Tracked,
+		catalog: cat, reducer: reducer, fresh: fresh, unindexed: cat.Tracked, confirmed: map[*plan.Resource]bool{},
 		listed: plan.NewGraph(), done: map[kube.Scope]bool{}, missing: map[kube.Scope]bool{}, swept: map[string]bool{},
 	}
 	for _, gv := range cat.Down {
@@ -42,6 +44,20 @@ func newView(cat *kube.Catalog, reducer *reduce.Reducer, fresh []*plan.Object) *
 	}
 	slices.SortFunc(v.unread, compareUnread)
 	return v
+}
+
+// takeFrom has the snapshot answer for those of the kinds that are healthy in it, and that the catalog still has.
+func (v *view) takeFrom(snap *snapshot, kinds map[*plan.Resource]bool) {
+	v.index, v.indexed, v.unindexed = snap.Graph, make(map[*plan.Resource]bool, len(kinds)), nil
+	for _, r := range v.catalog.Tracked {
+		if kinds[r] && snap.healthy[r] {
+			v.indexed[r] = true
+		} else {
+			v.unindexed = append(v.unindexed, r)
+		}
+	}
+	v.mixed = len(v.indexed) != snap.kinds
+	clear(v.swept)
 }
 
 func (v *view) Resource(apiVersion, kind string) (*plan.Resource, bool) {
@@ -125,8 +141,11 @@ func (v *view) need(in kube.Scope) {
 
 // gather joins what the two sources answer to one question about several kinds.
 func (v *view) gather(ask func(*plan.Graph) []*plan.Object) []*plan.Object {
-	// A kind that no cascade reaches may have been listed to find an owner.
-	listed := without(ask(v.listed), func(o *plan.Object) bool { return !v.catalog.Tracks(o.Resource.GroupKind()) })
+	// A kind that no cascade reaches may have been listed to find an owner, and part of another before it was confirmed.
+	listed := without(ask(v.listed), func(o *plan.Object) bool {
+		kind := o.Resource.GroupKind()
+		return !v.catalog.Tracks(kind) || v.indexed[v.catalog.Resource(kind)]
+	})
 	if v.index == nil {
 		return listed
 	}

@@ -57,6 +57,7 @@ type Client struct {
 	slots     *slots
 	hangs     hangs
 	lists     shared[Scope, []*plan.Object]
+	replays   shared[replay, string]
 
 	// http alone goes on sending during an outage.
 	http   *http.Client
