@@ -19,7 +19,7 @@ func Preview(ctx context.Context, of *cluster.Cluster, request deletion.Request)
 	}
 	checker := preflight.Checker{Clusters: cluster.Set{of}, MaxItems: deletion.DefaultLimits.PlanItems, Local: true}
 	origin := deletion.Origin{Requester: deletion.Caller{User: "kubeconfig", Groups: []string{}}, CreatedAt: deletion.Now()}
-	verdict, err := checker.Check(ctx, "", origin.Requester, request)
+	verdict, err := checker.Check(ctx, "", origin.Requester, request, nil)
 	if err != nil {
 		return nil, err
 	}

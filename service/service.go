@@ -47,6 +47,7 @@ type Service struct {
 	checker  *preflight.Checker
 	limits   deletion.Limits
 	limiter  *limiter
+	turns    turns
 	executor *execute.Executor
 	metrics  *metrics.Metrics
 	log      *slog.Logger
@@ -59,7 +60,7 @@ type Service struct {
 func New(config Config) *Service {
 	s := &Service{
 		store: config.Store, clusters: config.Clusters, limits: config.Limits,
-		limiter: &limiter{store: config.Store, perSecond: config.RateLimit},
+		limiter: &limiter{store: config.Store, perSecond: config.RateLimit}, turns: turns{byCaller: map[string]*callerTurns{}},
 		metrics: config.Metrics, log: config.Log, snapshotKey: config.SnapshotKey,
 	}
 	s.restorer = newRestorer(s.store, s.log)

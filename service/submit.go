@@ -51,7 +51,9 @@ func (s *Service) submit(ctx context.Context, origin deletion.Origin, key *store
 		return nil, fmt.Errorf("make an id: %w", err)
 	}
 	origin.CreatedAt = deletion.Now()
-	verdict, err := s.checker.Check(ctx, id.String(), origin.Requester, origin.Request)
+	turn := s.turns.of(origin.Requester.User)
+	defer turn.end() // Saving a large plan costs as much as making it.
+	verdict, err := s.checker.Check(ctx, id.String(), origin.Requester, origin.Request, turn.take)
 	if err != nil {
 		return nil, err
 	}

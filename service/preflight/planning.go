@@ -22,6 +22,7 @@ type planning struct {
 	rights  *rights
 	caller  deletion.Caller
 	request deletion.Request
+	turn    Turn
 	// saved is the plan that a person saw, when it is being checked against the cluster.
 	saved *deletion.Plan
 	// owed are the objects that still need their DELETE, once the saved plan has begun. Only they are planned again.
@@ -132,7 +133,7 @@ func (p *planning) draw(ctx context.Context, input plan.Input) error {
 	}
 	var drawn deletion.Plan
 	err := p.cluster.Read(ctx, p.request.Consistency, fresh, func(view plan.View) (err error) {
-		if drawn, err = plan.Make(view, input); err != nil {
+		if drawn, err = p.makeInTurn(ctx, view, input); err != nil {
 			return err
 		}
 		p.note(view, drawn, fresh)
@@ -155,6 +156,24 @@ func (p *planning) draw(ctx context.Context, input plan.Input) error {
 		}
 	}
 	return nil
+}
+
+// largePlan is the size past which a preview keeps a processor for longer than a small one takes in all.
+const largePlan = 500
+
+// makeInTurn finds out that a plan is large by trying it small, which the planner gives up early.
+func (p *planning) makeInTurn(ctx context.Context, view plan.View, input plan.Input) (deletion.Plan, error) {
+	if p.turn != nil && p.request.DryRun && input.MaxItems > largePlan {
+		small := input
+		small.MaxItems = largePlan
+		if made, err := plan.Make(view, small); deletion.CodeOf(err) != deletion.CodePlanTooLarge {
+			return made, err
+		}
+		if err := p.turn(ctx); err != nil {
+			return deletion.Plan{}, err
+		}
+	}
+	return plan.Make(view, input)
 }
 
 func (p *planning) note(view plan.View, drawn deletion.Plan, fresh []*plan.Object) {

@@ -30,6 +30,9 @@ type Checker struct {
 	Timed func(cluster string, consistency deletion.Consistency, took time.Duration)
 }
 
+// Turn returns once a large preview may go on. It can be called several times for one.
+type Turn func(context.Context) error
+
 // Verdict is the outcome of a check. After a refusal it holds as much as had been found out.
 type Verdict struct {
 	// Request has its cluster's name, and each target as the cluster spells it.
@@ -46,13 +49,15 @@ type Verdict struct {
 
 // Check judges a new, normalized request. An error means that there is no verdict: the request is malformed, names
 // what does not exist, or met a cluster that does not answer.
-func (c *Checker) Check(ctx context.Context, id string, caller deletion.Caller, request deletion.Request) (Verdict, error) {
+//
+// A preview that turns out to be large first waits for its turn, unless that is nil.
+func (c *Checker) Check(ctx context.Context, id string, caller deletion.Caller, request deletion.Request, turn Turn) (Verdict, error) {
 	found, err := c.Clusters.Find(request.Cluster)
 	if err != nil {
 		return Verdict{}, err
 	}
 	p := c.newPlanning(found, id, caller, request)
-	p.visible.All = c.Local
+	p.visible.All, p.turn = c.Local, turn
 	return p.verdict(ctx, p.run(ctx))
 }
 

@@ -36,18 +36,22 @@ func (r *rights) toDelete(ctx context.Context, object deletion.ObjectRef) error 
 }
 
 func (r *rights) allow(ctx context.Context, verb string, object deletion.ObjectRef) (bool, error) {
-	ask := func(name string) (bool, error) {
-		return r.actor.Can(ctx, verb, object.Group(), object.Resource, object.Namespace, name, r.consistency)
+	if allowed, err := r.allowAll(ctx, verb, object); allowed || err != nil {
+		return allowed, err
 	}
+	return r.actor.Can(ctx, verb, object.Group(), object.Resource, object.Namespace, object.Name, r.consistency)
+}
+
+// allowAll asks about the object's whole scope.
+func (r *rights) allowAll(ctx context.Context, verb string, object deletion.ObjectRef) (bool, error) {
 	key := grant{verb, object.Scope()}
 	r.mu.Lock()
 	if r.scopes[key] == nil {
-		r.scopes[key] = sync.OnceValues(func() (bool, error) { return ask("") })
+		r.scopes[key] = sync.OnceValues(func() (bool, error) {
+			return r.actor.Can(ctx, verb, object.Group(), object.Resource, object.Namespace, "", r.consistency)
+		})
 	}
 	wholeScope := r.scopes[key]
 	r.mu.Unlock()
-	if allowed, err := wholeScope(); allowed || err != nil {
-		return allowed, err
-	}
-	return ask(object.Name)
+	return wholeScope()
 }

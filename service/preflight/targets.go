@@ -32,6 +32,7 @@ func (p *planning) resolve(ctx context.Context) (plan.Input, error) {
 	}
 	input.Request = p.request
 	input.Caller, input.Self = p.actor.Identities()
+	selections := p.groupSelectors()
 	err := parallel.Each(p.targets, func(i int, _ target) error {
 		switch t := &p.targets[i]; {
 		case t.HelmRelease != "":
@@ -39,7 +40,7 @@ func (p *planning) resolve(ctx context.Context) (plan.Input, error) {
 		case t.Name != "":
 			return p.readNamed(ctx, t)
 		case p.saved == nil:
-			return p.readSelected(ctx, t)
+			return p.readSelected(ctx, t, selections[placeOf(t)])
 		}
 		return nil
 	})
@@ -142,28 +143,6 @@ func (p *planning) miss(t *target) error {
 func (p *planning) readRelease(ctx context.Context, t *target) (err error) {
 	if t.release, err = p.actor.HelmRelease(ctx, t.Namespace, t.HelmRelease); err == nil && t.release == nil {
 		return p.miss(t)
-	}
-	return err
-}
-
-func (p *planning) readSelected(ctx context.Context, t *target) error {
-	allowed, err := p.actor.Can(ctx, "list", t.resource.Group, t.resource.Resource, t.Namespace, "", p.request.Consistency)
-	if err != nil {
-		return err
-	}
-	if !allowed {
-		return deletion.Errorf(deletion.CodeForbidden, "%s: a selector needs the right to list %s %s.",
-			t.field, t.resource.GroupResource(), deletion.Where(t.Namespace))
-	}
-	matches, err := p.cluster.List(ctx, t.resource, t.Namespace, t.LabelSelector)
-	if err != nil {
-		return err
-	}
-	minAge, err := t.MinAge()
-	for _, match := range matches {
-		if minAge == 0 || time.Since(match.Created) > minAge {
-			t.objects = append(t.objects, match)
-		}
 	}
 	return err
 }
