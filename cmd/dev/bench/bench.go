@@ -38,6 +38,8 @@ type bench struct {
 
 	// baseline is the time of a preview in the small cluster.
 	baseline time.Duration
+	// smallDeletion is the time of a cluster-scoped deletion there, and largePreview that of a preview in the large one.
+	smallDeletion, largePreview time.Duration
 }
 
 // prepare brings the sandbox to a stage, with a server that has indexed it and a collector that is idle.
@@ -49,11 +51,15 @@ func (b *bench) prepare(ctx context.Context, want stage) error {
 		}
 		b.stage = min(want, small)
 	}
-	if b.stage < want {
+	for b.stage < want {
 		// A new server follows, so that its memory is that of this cluster and not of the rows before.
 		b.server.stop()
-		b.server, b.stage = nil, want
-		if err := b.fillLarge(ctx); err != nil {
+		b.server, b.stage = nil, b.stage+1
+		fill := b.fillLarge
+		if b.stage == huge {
+			fill = b.fillHuge
+		}
+		if err := fill(ctx); err != nil {
 			return err
 		}
 	}
@@ -68,7 +74,7 @@ func (b *bench) prepare(ctx context.Context, want stage) error {
 
 func (b *bench) start(ctx context.Context, fast bool) (err error) {
 	progress("starting a sandbox")
-	if b.box, err = sandbox.Start(ctx, sandbox.Options{DurablePostgres: true, DefaultCollectorRate: !fast}); err != nil {
+	if b.box, err = sandbox.Start(ctx, sandbox.Options{DurablePostgres: true, DefaultCollectorRate: !fast, CurrentEtcd: !b.oldEtcd}); err != nil {
 		return err
 	}
 	cfg := b.box.Config()

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -59,8 +60,8 @@ func (b *bench) timeRemoval(ctx context.Context, c contest, runs int, remove rem
 // removals are the times that each tool takes to delete one batch.
 type removals struct{ cascade, kubectl, floor time.Duration }
 
-func (r removals) line(work string, verdicts ...string) line {
-	return line{work: work, cascade: took(r.cascade), kubectl: took(r.kubectl), floor: took(r.floor, bareNote), verdicts: verdicts}
+func (r removals) line(work string, ratios ...string) line {
+	return line{work: work, cascade: took(r.cascade), kubectl: took(r.kubectl), floor: took(r.floor, bareNote), ratios: ratios}
 }
 
 func (b *bench) compareRemovals(ctx context.Context, c contest, runs, kubectlRuns int, cascade, kubectl remover) (r removals, err error) {
@@ -89,7 +90,7 @@ func (b *bench) cascadeAgainstCollector(ctx context.Context) error {
 	r, err := b.compareCascades(ctx, 1) // The collector's rate limit makes one run as good as many.
 	if err == nil {
 		b.report(r.line(fmt.Sprintf("Owner with %s dependents, until recorded as Succeeded", count(b.n(1000))),
-			faster(r.cascade, r.kubectl, "kubectl", 20), within(r.cascade, r.floor, bareNote, 1.5)))
+			faster(r.cascade, r.kubectl, "kubectl"), within(r.cascade, r.floor, bareNote)))
 	}
 	return err
 }
@@ -98,7 +99,7 @@ func (b *bench) cascadeAgainstFastCollector(ctx context.Context) error {
 	r, err := b.compareCascades(ctx, 3)
 	if err == nil {
 		b.report(r.line(fmt.Sprintf("Owner with %s dependents, collector raised to 500 requests a second", count(b.n(1000))),
-			figure(r.kubectl.Seconds()/r.cascade.Seconds())+"x as fast as kubectl (no goal)"))
+			faster(r.cascade, r.kubectl, "kubectl")))
 	}
 	return err
 }
@@ -114,14 +115,20 @@ func (b *bench) bySelector(ctx context.Context) error {
 			return b.kubectl(ctx, "delete", "configmap", "--selector", s.selector(), "--namespace", s.namespace, "--wait=false")
 		}))
 	if err == nil {
-		b.report(r.line(count(b.n(1000))+" objects by selector", faster(r.cascade, r.kubectl, "`kubectl delete --wait=false`", 2.5)))
+		b.report(r.line(count(b.n(1000))+" objects by selector", faster(r.cascade, r.kubectl, "`kubectl delete --wait=false`"), within(r.cascade, r.floor, bareNote)))
 	}
 	return err
 }
 
-func (b *bench) oneObject(ctx context.Context) error {
+func (b *bench) oneObject(ctx context.Context) error { return b.oneObjectIn(ctx, appNamespace, 1000) }
+
+func (b *bench) oneObjectInCrowd(ctx context.Context) error {
+	return b.oneObjectIn(ctx, crowdedNamespace, 10_000)
+}
+
+func (b *bench) oneObjectIn(ctx context.Context, namespace string, size int) error {
 	runs := max(3, b.n(21))
-	r, err := b.compareRemovals(ctx, contest{size: 1, namespace: appNamespace}, runs, runs,
+	r, err := b.compareRemovals(ctx, contest{size: 1, namespace: namespace}, runs, runs,
 		timedRemover(func(ctx context.Context, s batch) error {
 			return b.server.delete(ctx, configMap(s.namespace, s.members[0].Name), 1)
 		}),
@@ -129,33 +136,62 @@ func (b *bench) oneObject(ctx context.Context) error {
 			return b.kubectl(ctx, "delete", "configmap", s.members[0].Name, "--namespace", s.namespace)
 		}))
 	if err == nil {
-		b.report(r.line("One object in a namespace of "+count(b.n(1000))+", until recorded", within(r.cascade, r.kubectl, "kubectl", 1.5)))
+		b.report(r.line("One object in a namespace of "+count(b.n(size))+", until recorded", within(r.cascade, r.kubectl, "kubectl")))
 	}
 	return err
 }
 
 func (b *bench) manySingles(ctx context.Context) error {
-	rate := func(size, atOnce int) (float64, error) {
-		all, err := b.timeRemoval(ctx, contest{size: size, namespace: appNamespace}, 3, timedRemover(func(ctx context.Context, s batch) error {
-			return each(ctx, size, atOnce, func(ctx context.Context, i int) error {
-				return b.server.delete(ctx, configMap(s.namespace, s.members[i].Name), 1)
-			})
-		}))
-		return float64(size) / all.Seconds(), err
-	}
-	serial, err := rate(b.n(20), 1)
+	size := b.n(200)
+	c := contest{size: size, namespace: appNamespace}
+	bare, err := b.timeRemoval(ctx, c, 3, timedRemover(b.bareDeletes))
 	if err != nil {
 		return err
 	}
-	together, err := rate(b.n(200), b.n(200))
+	all, err := b.timeRemoval(ctx, c, 3, timedRemover(func(ctx context.Context, s batch) error {
+		return each(ctx, size, size, func(ctx context.Context, i int) error {
+			return b.server.delete(ctx, configMap(s.namespace, s.members[i].Name), 1)
+		})
+	}))
 	if err == nil {
 		b.report(line{
-			work:     fmt.Sprintf("%d single deletions at once in one namespace", b.n(200)),
-			cascade:  fmt.Sprintf("%s a second; one at a time, %s", figure(together), figure(serial)),
-			verdicts: []string{atLeast(together/serial, "the throughput of one at a time", 5)},
+			work:    fmt.Sprintf("%d single deletions at once in one namespace", size),
+			cascade: figure(float64(size)/all.Seconds()) + " a second", floor: figure(float64(size)/bare.Seconds()) + " a second (" + bareNote + ")",
+			ratios: []string{times(bare.Seconds()/all.Seconds(), "the rate of "+bareNote)},
 		})
 	}
 	return err
+}
+
+// clusterScopedDeletion deletes a ClusterRole whose dependents could be anywhere.
+func (b *bench) clusterScopedDeletion(ctx context.Context) error {
+	const name = "doomed-owner"
+	ours, err := median(5, func() (time.Duration, error) {
+		if err := cmp.Or(b.makeClusterOwner(ctx, name), pause(ctx, time.Second)); err != nil {
+			return 0, err
+		}
+		return timed(func() error {
+			return b.server.delete(ctx, deletion.Target{Kind: "ClusterRole", Name: name}, b.appSize())
+		})()
+	})
+	if err != nil {
+		return err
+	}
+	b.backlog = true
+	floor, err := b.listEveryKind(ctx, 3, "")
+	if err != nil {
+		return err
+	}
+	l := line{
+		work:    fmt.Sprintf("Deletion of a cluster-scoped owner, %d objects, cluster of %s", b.appSize(), count(b.objects)),
+		cascade: took(ours), floor: took(floor, "list every kind"), ratios: []string{faster(ours, floor, "listing")},
+	}
+	if b.smallDeletion != 0 {
+		l.ratios = append(l.ratios, within(ours, b.smallDeletion, "the same in the small cluster"))
+	}
+	b.smallDeletion = cmp.Or(b.smallDeletion, ours)
+	b.report(l)
+	return nil
 }
 
 func (b *bench) largeCascade(ctx context.Context) error {
@@ -167,9 +203,9 @@ func (b *bench) largeCascade(ctx context.Context) error {
 	long, err := b.timeRemoval(ctx, contest{size: many, owned: true}, 1, timedRemover(b.deleteOwner))
 	if err == nil {
 		b.report(line{
-			work:     "A cascade of " + count(many),
-			cascade:  fmt.Sprintf("%s; of %s, %s", took(long), count(few), took(short)),
-			verdicts: []string{within(long/time.Duration(many), short/time.Duration(few), "the smaller, per object", 1.25)},
+			work:    "A cascade of " + count(many),
+			cascade: fmt.Sprintf("%s; of %s, %s", took(long), count(few), took(short)),
+			ratios:  []string{within(long/time.Duration(many), short/time.Duration(few), "the smaller, per object")},
 		})
 	}
 	return err

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strconv"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -17,6 +19,8 @@ const (
 	appNamespace, crowdedNamespace, app = "shop", "crowded", "web"
 	// clusterOwner is a ClusterRole that owns 101 ConfigMaps in several namespaces.
 	clusterOwner = "bench-owner"
+	// family is how many objects one ConfigMap of the filling owns, itself included.
+	family = 100
 )
 
 var (
@@ -44,20 +48,24 @@ func (b *bench) fillLarge(ctx context.Context) error {
 	if err := b.makeApp(ctx, crowdedNamespace, b.n(10_000)); err != nil {
 		return err
 	}
-	role, err := b.client.RbacV1().ClusterRoles().Create(ctx, &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: clusterOwner}}, create)
+	if err := b.makeClusterOwner(ctx, clusterOwner); err != nil {
+		return err
+	}
+	b.objects += b.appSize()
+	return b.fillTo(ctx, b.n(100_000))
+}
+
+func (b *bench) makeClusterOwner(ctx context.Context, name string) error {
+	role, err := b.client.RbacV1().ClusterRoles().Create(ctx, &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: name}}, create)
 	if err != nil {
 		return err
 	}
 	owner := metav1.OwnerReference{APIVersion: "rbac.authorization.k8s.io/v1", Kind: "ClusterRole", Name: role.Name, UID: role.UID}
 	namespaces := []string{metav1.NamespaceDefault, metav1.NamespacePublic, metav1.NamespaceSystem}
-	if err := inParallel(ctx, b.appSize()-1, func(ctx context.Context, i int) error {
-		_, err := b.makeConfigMap(ctx, objectMeta(namespaces[i%len(namespaces)], "owned", i, owner))
+	return inParallel(ctx, b.appSize()-1, func(ctx context.Context, i int) error {
+		_, err := b.makeConfigMap(ctx, objectMeta(namespaces[i%len(namespaces)], name, i, owner))
 		return err
-	}); err != nil {
-		return err
-	}
-	b.objects += b.appSize()
-	return b.fillTo(ctx, b.n(100_000))
+	})
 }
 
 func (b *bench) fillTo(ctx context.Context, total int) error {
@@ -76,7 +84,6 @@ func (b *bench) fillTo(ctx context.Context, total int) error {
 // fill makes ConfigMaps, Secrets and pods, six to three to one, with one ConfigMap owning each hundred. More owners
 // would slow the collector's restarts, for it looks each one up.
 func (b *bench) fill(ctx context.Context, namespace string, objects int) error {
-	const family = 100
 	b.objects += objects
 	name := func(f int) string { return "family-" + strconv.Itoa(f) }
 	owners := make([]metav1.OwnerReference, (objects+family-1)/family)
@@ -170,6 +177,17 @@ type batch struct {
 }
 
 func (s batch) selector() string { return instanceLabel + "=" + s.instance }
+
+// makeTargets makes a batch in a new namespace, and waits until previews of it come from the index.
+func (b *bench) makeTargets(ctx context.Context, size int, owned bool) (batch, error) {
+	namespace, err := b.nextNamespace(ctx)
+	if err != nil {
+		return batch{}, err
+	}
+	s, err := b.makeBatch(ctx, namespace, size, owned)
+	b.objects += size
+	return s, cmp.Or(err, pause(ctx, 5*time.Second))
+}
 
 func (b *bench) makeBatch(ctx context.Context, namespace string, size int, owned bool) (s batch, err error) {
 	s = batch{namespace: namespace, instance: "doomed", members: make([]metav1.OwnerReference, size)}

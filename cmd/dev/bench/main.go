@@ -3,7 +3,7 @@
 //
 // Run it from inside the repository, on a machine that does nothing else:
 //
-//	go run ./cmd/dev/bench                              # every row
+//	go run ./cmd/dev/bench                              # every row but million
 //	go run ./cmd/dev/bench -rows selector,one           # some rows
 //	go run ./cmd/dev/bench -scale 0.01                  # a quick try; its ratios mean little
 //	go run ./cmd/dev/bench -rows concurrent -keep       # then leave everything running, for profiling
@@ -33,6 +33,7 @@ const (
 	fastCollector stage = iota // 10,000 objects, and a collector that may send 500 requests a second
 	small                      // 10,000 objects
 	large                      // 100,000 objects
+	huge                       // 1,000,000 objects, and no controllers
 )
 
 // row is one measurement. Rows run in this order, so that the cluster only grows.
@@ -48,21 +49,28 @@ var rows = []row{
 	{"growth", small, (*bench).previewBaseline},
 	{"one", small, (*bench).oneObject},
 	{"singles", small, (*bench).manySingles},
+	{"cluster-deletion", small, (*bench).clusterScopedDeletion},
 	{"selector", small, (*bench).bySelector},
 	{"cascade", small, (*bench).cascadeAgainstCollector},
 	{"large-cascade", small, (*bench).largeCascade},
 	{"memory", large, (*bench).memoryAtRest},
 	{"growth", large, (*bench).previewInLargeCluster},
 	{"cluster-scoped", large, (*bench).previewClusterScoped},
+	{"cluster-deletion", large, (*bench).clusterScopedDeletion},
+	{"one", large, (*bench).oneObjectInCrowd},
 	{"concurrent", large, (*bench).concurrentPreviews},
+	{"fairness", large, (*bench).fairness},
+	{"selectors", large, (*bench).manySelectors},
 	{"soak", large, (*bench).soak},
+	{"million", large, (*bench).previewBeforeHuge},
+	{"million", huge, (*bench).inHugeCluster},
 }
 
 type options struct {
-	rows   []string
-	scale  float64
-	binary string
-	keep   bool
+	rows          []string
+	scale         float64
+	binary        string
+	keep, oldEtcd bool
 }
 
 // n scales a full-size count.
@@ -90,7 +98,8 @@ func parseFlags(args []string) (options, error) {
 	}
 	var opts options
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
-	chosen := flags.String("rows", strings.Join(names, ","), "the rows to measure")
+	chosen := flags.String("rows", strings.Join(names[:len(names)-1], ","), "the rows to measure; million runs only when it is named")
+	flags.BoolVar(&opts.oldEtcd, "old-etcd", false, "use the packaged etcd 3.4 instead of building a current one")
 	flags.Float64Var(&opts.scale, "scale", 1, "the factor for every count of objects and of repeats")
 	flags.StringVar(&opts.binary, "cascade", "", "the binary to measure (default: build one from this checkout)")
 	flags.BoolVar(&opts.keep, "keep", false, "leave the filled sandbox and the server running until Ctrl-C")
@@ -152,7 +161,7 @@ func (b *bench) measureRows(ctx context.Context) error {
 		if err := r.measure(b, ctx); err != nil {
 			progress("%s failed: %v", r.name, err)
 			failures = errors.Join(failures, fmt.Errorf("%s: %w", r.name, err))
-			b.table = append(b.table, line{work: r.name, verdicts: []string{"**failed**"}})
+			b.table = append(b.table, line{work: r.name, ratios: []string{"**failed**"}})
 		}
 		if ctx.Err() != nil {
 			return ctx.Err()

@@ -35,7 +35,7 @@ func (b *bench) startServer(ctx context.Context) (*server, error) {
 		return nil, err
 	}
 	data, logPath := filepath.Join(b.dir, "data"), filepath.Join(b.dir, "server.log")
-	token, err := b.command(ctx, b.binary, "token", "--user", user, "--group", group, "--data-dir", data)
+	token, err := b.token(ctx, user)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +47,7 @@ func (b *bench) startServer(ctx context.Context) (*server, error) {
 
 	life, kill := context.WithCancel(ctx)
 	s := &server{
-		url: "http://" + addresses[0], pprof: addresses[1], token: strings.TrimSpace(token),
+		url: "http://" + addresses[0], pprof: addresses[1], token: token,
 		http: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 256}}, kill: kill, exited: make(chan struct{}),
 	}
 	cmd := exec.CommandContext(life, b.binary, "serve", "--listen", addresses[0], "--pprof", s.pprof, "--rate-limit", "0",
@@ -73,6 +73,11 @@ func (b *bench) startServer(ctx context.Context) (*server, error) {
 	s.synced = time.Since(start)
 	// For its first seconds an object is previewed live, and the server reads discovery for each preview.
 	return s, pause(ctx, 4*time.Second)
+}
+
+func (b *bench) token(ctx context.Context, user string) (string, error) {
+	token, err := b.command(ctx, b.binary, "token", "--user", user, "--group", group, "--data-dir", filepath.Join(b.dir, "data"))
+	return strings.TrimSpace(token), err
 }
 
 func (s *server) stop() {
@@ -102,9 +107,13 @@ type answer struct {
 }
 
 // preview returns the time until the whole answer had arrived, and fails unless the plan deletes that many objects.
-func (s *server) preview(ctx context.Context, target deletion.Target, consistency deletion.Consistency, objects int) (time.Duration, error) {
+func (s *server) preview(ctx context.Context, target deletion.Target, objects int) (time.Duration, error) {
+	return s.previewAll(ctx, []deletion.Target{target}, objects)
+}
+
+func (s *server) previewAll(ctx context.Context, targets []deletion.Target, objects int) (time.Duration, error) {
 	start := time.Now()
-	body, err := s.send(ctx, http.MethodPost, "/v1/deletions", &deletion.Request{Targets: []deletion.Target{target}, DryRun: true, Consistency: consistency})
+	body, err := s.send(ctx, http.MethodPost, "/v1/deletions", &deletion.Request{Targets: targets, DryRun: true})
 	took := time.Since(start)
 	if err != nil {
 		return 0, err

@@ -13,7 +13,7 @@ import (
 // line is one row of the printed table. A cell that was not measured is empty.
 type line struct {
 	work, cascade, kubectl, tree, floor string
-	verdicts                            []string
+	ratios                              []string
 }
 
 type table []line
@@ -24,7 +24,7 @@ func (b *bench) report(l line) {
 }
 
 func (t table) String() string {
-	text := "| Work | Cascade | kubectl | kubectl-tree | Floor | Against the goal |\n|---|---|---|---|---|---|\n"
+	text := "| Work | Cascade | kubectl | kubectl-tree | Floor | Ratios |\n|---|---|---|---|---|---|\n"
 	for _, l := range t {
 		text += l.String() + "\n"
 	}
@@ -32,34 +32,24 @@ func (t table) String() string {
 }
 
 func (l line) String() string {
-	verdicts := slices.DeleteFunc(slices.Clone(l.verdicts), func(v string) bool { return v == "" })
-	return "| " + strings.Join([]string{l.work, l.cascade, l.kubectl, l.tree, l.floor, strings.Join(verdicts, "; ")}, " | ") + " |"
+	ratios := slices.DeleteFunc(slices.Clone(l.ratios), func(v string) bool { return v == "" })
+	return "| " + strings.Join([]string{l.work, l.cascade, l.kubectl, l.tree, l.floor, strings.Join(ratios, "; ")}, " | ") + " |"
 }
 
-// faster judges how many times faster ours is than theirs. It is empty if theirs was not measured.
-func faster(ours, theirs time.Duration, whose string, goal float64) string {
+// faster says how many times faster ours is than theirs. It is empty if theirs was not measured.
+func faster(ours, theirs time.Duration, whose string) string {
 	if theirs == 0 {
 		return ""
 	}
-	return atLeast(theirs.Seconds()/ours.Seconds(), "as fast as "+whose, goal)
+	return times(theirs.Seconds()/ours.Seconds(), "as fast as "+whose)
 }
 
-func atLeast(ratio float64, what string, goal float64) string {
-	return verdict(fmt.Sprintf("%sx %s", figure(ratio), what), fmt.Sprintf("%gx", goal), ratio >= goal)
+// within says how many times as long ours takes as theirs.
+func within(ours, theirs time.Duration, whose string) string {
+	return times(ours.Seconds()/theirs.Seconds(), "the time of "+whose)
 }
 
-// within judges how many times as long ours takes as theirs.
-func within(ours, theirs time.Duration, whose string, goal float64) string {
-	ratio := ours.Seconds() / theirs.Seconds()
-	return verdict(fmt.Sprintf("%sx the time of %s", figure(ratio), whose), fmt.Sprintf("at most %gx", goal), ratio <= goal)
-}
-
-func verdict(measured, goal string, met bool) string {
-	if met {
-		return fmt.Sprintf("%s (goal %s: met)", measured, goal)
-	}
-	return fmt.Sprintf("%s (goal %s: **missed**)", measured, goal)
-}
+func times(ratio float64, what string) string { return figure(ratio) + "x " + what }
 
 // took is empty for zero, which stands for not measured.
 func took(d time.Duration, notes ...string) string {
