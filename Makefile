@@ -4,7 +4,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 win
 FUZZTIME  ?= 20s
 
 .DEFAULT_GOAL := help
-.PHONY: help build test-quick test test-drivers test-packages test-differential test-faults fuzz demo bench sandbox generate verify lint dist
+.PHONY: help build test-quick test test-unraced test-raced test-differential test-faults fuzz demo bench sandbox generate verify lint dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-18s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -15,26 +15,26 @@ build: ## Build bin/cascade
 test-quick: ## Run the tests that start no server, from the cache where nothing has changed
 	$(GO) test -short -vet=off ./...
 
-# The suites that only drive the binary gain nothing from the race detector themselves; their servers have it. So has
-# all else, but for SQLite's translated C, which keeps its memory outside Go's. make lint runs go vet.
-DRIVERS = ./cmd/cascade/e2e/... ./api/console ./deploy/... ./cmd/dev/...
+# The race detector leaves out the packages that only drive the binary, that start no goroutine, or (restore) whose
+# goroutines the servers run. It leaves out SQLite's translated C too. make lint runs go vet.
+UNRACED = ./cmd/cascade/e2e/... ./api/console ./deploy/... ./cmd/dev/... ./docs ./cmd/cascade/internal/cli/... \
+	$(addprefix ./service/,audit authz cluster/helm cluster/reduce configfile deletion keys ledger lifecycle manifest plan/... policy restore)
 RACE    = -race $(foreach package,sqlite/lib libc/... memory,-gcflags=modernc.org/$(package)=-race=false)
 GOTEST  = $(GO) test -vet=off -count=1 -timeout 40m $(TESTFLAGS)
 
 test: export GOGC ?= 300
-test: export CASCADE_TEST_BINARY ?= $(CURDIR)/bin/cascade
-test: export CASCADE_TEST_RACE_BINARY ?= $(CASCADE_TEST_BINARY:$(CURDIR)/bin/cascade=$(CURDIR)/bin/cascade-race)
-test: ## Run every test, with the race detector
+test: ## Run every test
 	$(GO) build -ldflags=-w -o bin/cascade ./cmd/cascade
 	$(GO) build $(RACE) -ldflags=-w -o bin/cascade-race ./cmd/cascade
-	$(GO) run ./cmd/dev/sandbox $(MAKE) --jobs=2 --keep-going test-drivers test-packages
+	CASCADE_TEST_RACE_BINARY=$${CASCADE_TEST_BINARY:-$(CURDIR)/bin/cascade-race} CASCADE_TEST_BINARY=$${CASCADE_TEST_BINARY:-$(CURDIR)/bin/cascade} \
+		$(GO) run ./cmd/dev/sandbox $(MAKE) --jobs=2 --keep-going test-unraced test-raced
 	@git cat-file -e '5acb11f^{commit}' 2>/dev/null || echo 'SKIPPED: the test of upgrades, which needs the git history.' >&2
 
-test-drivers:
-	$(GOTEST) -p 3 $(DRIVERS)
+test-unraced:
+	$(GOTEST) -p 3 $(UNRACED)
 
-test-packages:
-	$(GOTEST) -p 1 $(RACE) $(filter-out $(shell $(GO) list $(DRIVERS)),$(shell $(GO) list ./...))
+test-raced:
+	$(GOTEST) -p 1 $(RACE) $(filter-out $(shell $(GO) list $(UNRACED)),$(shell $(GO) list ./...))
 
 test-differential: ## Compare plans with the real garbage collector on 10,000 random graphs
 	CASCADE_TEST_GRAPHS=10000 $(GO) test -count=1 -timeout 0 -v -run RealCollector ./service/plan

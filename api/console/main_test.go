@@ -41,7 +41,7 @@ func TestInABrowser(t *testing.T) {
 	w := world{browser: startBrowser(t), Env: sandboxtest.Shared(t), provider: authtest.New(t)}
 	policy := filepath.Join(t.TempDir(), "policy.yaml")
 	check(t, os.WriteFile(policy, []byte(policyFile), 0o600))
-	w.server = cascadetest.Start(t, w.Env, cascadetest.Options{Binary: cascadetest.Binary(t), Flags: []string{"--auth", w.provider.ConfigFile(), "--policy", policy}})
+	w.server = cascadetest.Start(t, w.Env, cascadetest.Options{Flags: []string{"--auth", w.provider.ConfigFile(), "--policy", policy}})
 
 	tests := map[string]func(*testing.T){
 		"a pasted token signs in":                  w.pastedToken,

@@ -56,6 +56,7 @@ func setupAlone(t *testing.T, options sandbox.Options) world {
 
 func setupOn(t *testing.T, env *sandboxtest.Env, options cascadetest.Options) world {
 	t.Helper()
+	options.Race = true
 	server := cascadetest.Start(t, env, options)
 	return world{Env: env, server: server, admin: server.Admin(t), ns: env.Namespace(t)}
 }

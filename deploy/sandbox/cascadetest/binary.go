@@ -24,15 +24,6 @@ func Binary(t testing.TB) string {
 	return path
 }
 
-// serverBinary is the build with the race detector, where make test has made one.
-func serverBinary(t testing.TB) string {
-	t.Helper()
-	if path := os.Getenv("CASCADE_TEST_RACE_BINARY"); path != "" {
-		return path
-	}
-	return Binary(t)
-}
-
 var build = sync.OnceValues(func() (string, error) {
 	if path := os.Getenv("CASCADE_TEST_BINARY"); path != "" {
 		return path, nil

@@ -24,9 +24,11 @@ type Options struct {
 	Kubeconfig string
 	// Flags are added to cascade serve.
 	Flags []string
-	// Binary defaults to a build of this tree, which under make test has the race detector. That makes it several
-	// times slower, so a test of sheer size passes Binary(t).
+	// Binary defaults to a build of this tree.
 	Binary string
+	// Race makes that default the build with the race detector, where make test has made one. It is several times
+	// slower, so a test of sheer size sets Binary.
+	Race bool
 }
 
 // Server is one cascade serve process.
@@ -56,8 +58,11 @@ func Start(t testing.TB, env *sandboxtest.Env, options Options) *Server {
 	if options.Kubeconfig == "" {
 		options.Kubeconfig = env.Kubeconfig()
 	}
+	if options.Binary == "" && options.Race {
+		options.Binary = os.Getenv("CASCADE_TEST_RACE_BINARY")
+	}
 	if options.Binary == "" {
-		options.Binary = serverBinary(t)
+		options.Binary = Binary(t)
 	}
 	s := &Server{Options: options, Env: env}
 	t.Cleanup(func() {

@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/metadata/metadatainformer"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/cascade/cascade/deploy/sandbox/cascadetest"
 	"github.com/cascade/cascade/service/deletion"
 	"github.com/cascade/cascade/service/plan/plantest"
 )
@@ -91,7 +92,7 @@ func TestRandomGraphsEndAsPlannedAndAsReported(t *testing.T) {
 	const graphs = 60
 	for _, flag := range []string{"--accelerate=true", "--accelerate=false"} {
 		t.Run(flag[2:], func(t *testing.T) {
-			w := newLargeWorld(t, flag)
+			w := worldWith(t, cascadetest.Options{Flags: []string{flag}})
 			seen := newWitness(t, w)
 			var ids []string
 			results := 0

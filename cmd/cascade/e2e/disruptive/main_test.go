@@ -52,13 +52,7 @@ type world struct {
 
 func newWorld(t *testing.T, flags ...string) world {
 	t.Helper()
-	return worldWith(t, cascadetest.Options{Flags: flags})
-}
-
-// newLargeWorld does without the race detector.
-func newLargeWorld(t *testing.T, flags ...string) world {
-	t.Helper()
-	return worldWith(t, cascadetest.Options{Flags: flags, Binary: cascadetest.Binary(t)})
+	return worldWith(t, cascadetest.Options{Flags: flags, Race: true})
 }
 
 func worldWith(t *testing.T, options cascadetest.Options) world {

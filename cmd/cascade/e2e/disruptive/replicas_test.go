@@ -59,7 +59,7 @@ func TestSIGTERMFinishesWhatIsInFlightAndHandsOverTheRest(t *testing.T) {
 
 func TestAThousandBlockedDeletionsHoldNoWorker(t *testing.T) {
 	const blocked, perObject = 1000, 20
-	w := newLargeWorld(t, "--rate-limit=0")
+	w := worldWith(t, cascadetest.Options{Flags: []string{"--rate-limit=0"}})
 	quiet := w
 	quiet.ns = w.Namespace(t)
 	latency := func(round int) time.Duration {

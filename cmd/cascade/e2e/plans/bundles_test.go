@@ -12,13 +12,12 @@ import (
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/metadata"
 
-	"github.com/cascade/cascade/deploy/sandbox/cascadetest"
 	"github.com/cascade/cascade/deploy/sandbox/sandboxtest"
 	"github.com/cascade/cascade/service/deletion"
 )
 
 func TestABundlesPlanIsWhatVanishesFromTheCluster(t *testing.T) {
-	r := serveWith(t, cascadetest.Binary(t))
+	r := serve(t)
 	r.step("shop", func(r rig) {
 		elsewhere := r.ns
 		r.ns = "shop"

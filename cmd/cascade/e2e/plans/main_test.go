@@ -37,11 +37,9 @@ type rig struct {
 
 // serve starts a server that leaves dependents to the cluster, so that the cluster is what proves a plan right.
 // Top-level tests take turns, since some disturb or count the whole cluster.
-func serve(t *testing.T) rig { return serveWith(t, "") }
-
-func serveWith(t *testing.T, binary string) rig {
+func serve(t *testing.T) rig {
 	env := sandboxtest.Shared(t)
-	server := cascadetest.Start(t, env, cascadetest.Options{Binary: binary, Flags: []string{"--accelerate=false"}})
+	server := cascadetest.Start(t, env, cascadetest.Options{Flags: []string{"--accelerate=false"}})
 	return rig{T: t, env: env, server: server, admin: server.Admin(t)}
 }
 

@@ -50,7 +50,8 @@ func carelessExtension(r rig) {
 		"g":      gizmo,
 	}
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		if request.Method == http.MethodDelete {
+		// The namespace controller deletes what is listed for any namespace that is ending.
+		if request.Method == http.MethodDelete && strings.Contains(request.URL.Path, "/namespaces/"+r.ns+"/") {
 			deletes.Add(1)
 		}
 		w.Header().Set("Content-Type", "application/json")

@@ -33,6 +33,7 @@ type world struct {
 func setup(t *testing.T, options cascadetest.Options) world {
 	t.Helper()
 	env := sandboxtest.Shared(t)
+	options.Race = true
 	server := cascadetest.Start(t, env, options)
 	return world{Env: env, server: server, admin: server.Admin(t), ns: env.Namespace(t)}
 }
