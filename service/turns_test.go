@@ -19,7 +19,7 @@ func TestACallersLargePreviewsWaitOnlyForTheirOwn(t *testing.T) {
 		preview := func(ctx context.Context, caller string) {
 			own := all.of(caller)
 			defer own.end()
-			if own.take(ctx) == nil && own.take(ctx) == nil {
+			if err := own.take(ctx); err == nil && own.take(ctx) == nil { // A plan is made several times.
 				running.Add(1)
 				<-finish
 			}

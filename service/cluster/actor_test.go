@@ -217,18 +217,8 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata: {name: %[1]s}
 spec: {policyName: %[1]s, validationActions: [Deny]}
----
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingWebhookConfiguration
-metadata: {name: %[1]s}
-webhooks:
-- name: dead.example.com
-  admissionReviewVersions: [v1]
-  sideEffects: None
-  clientConfig: {service: {namespace: %[1]s, name: absent}}
-  namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[1]s}}
-  rules: [{apiGroups: [""], apiVersions: [v1], operations: [DELETE], resources: [secrets]}]
 `, ns))
+	r.env.DeadWebhook(t, ns, admissionv1.Delete, "secrets")
 	system := must(r.Get(t.Context(), must(r.Resolve(t.Context(), "", "ns"))(t), "", "kube-system"))(t)
 	for words, obj := range map[string]*plan.Object{
 		"ValidatingAdmissionPolicy": r.object(t, r.env.ConfigMap(t, ns, "x")),

@@ -204,9 +204,7 @@ func (g *Graph) Find(key Key) *Object {
 
 // Dependents implements View.
 func (g *Graph) Dependents(owner *Object) []*Object {
-	return g.originals(slices.DeleteFunc(under(g.dependents, owner.UID), func(o *Object) bool {
-		return owner.Namespace != "" && o.Namespace != "" && o.Namespace != owner.Namespace
-	}))
+	return g.originals(slices.DeleteFunc(under(g.dependents, owner.UID), func(o *Object) bool { return !owner.CanOwn(o) }))
 }
 
 // InNamespace implements View.

@@ -98,6 +98,11 @@ func (o *Object) Mirrors(other *Object) bool {
 	return compareObjects(o, other) > 0
 }
 
+// CanOwn reports whether an owner reference from the other object can lead to it: not from another namespace.
+func (o *Object) CanOwn(other *Object) bool {
+	return o.Namespace == "" || other.Namespace == "" || other.Namespace == o.Namespace
+}
+
 // HasFinalizer reports whether it carries this finalizer.
 func (o *Object) HasFinalizer(name string) bool { return slices.Contains(o.Finalizers, name) }
 

@@ -131,7 +131,7 @@ func (m Material) names() deletion.Names {
 	return deletion.NamesIn(func(r *deletion.Redactor) {
 		r.Change(deletion.Change{Items: m.Items, Plan: &deletion.Plan{Warnings: m.Warnings}, Results: m.Results, Blockers: m.Blockers})
 		if m.Error != nil {
-			r.Error(*m.Error)
+			_ = r.Error(*m.Error)
 		}
 	})
 }

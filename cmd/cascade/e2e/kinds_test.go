@@ -62,17 +62,26 @@ func TestTargetsTakeKubectlsSpellingsAndSelectors(t *testing.T) {
 	a, b, far := w.ConfigMap(t, w.ns, "a", run), w.ConfigMap(t, w.ns, "b", run), w.ConfigMap(t, elsewhere, "far", run)
 	bystander := w.ConfigMap(t, w.ns, "bystander")
 	selector := "run=" + w.ns
+	// So many selectors on one place share a list, and Cascade matches them itself.
+	beside := func(last string) []deletion.Target {
+		return deletion.Each([]string{"run=x", "run in (y)", "run==z", "run=x,other", "absent", last}, func(selector string) deletion.Target {
+			return deletion.Target{Kind: "cm", Namespace: w.ns, LabelSelector: selector}
+		})
+	}
 
 	for name, c := range map[string]struct {
 		targets []deletion.Target
 		want    []object
 	}{
-		"a short name":          {[]deletion.Target{{Kind: "cm", Namespace: w.ns, Name: "a"}}, []object{a}},
-		"one object, twice":     {[]deletion.Target{{Kind: "configmaps", Namespace: w.ns, Name: "a"}, {Kind: "ConfigMap", Namespace: w.ns, Name: "a", UID: a.GetUID()}}, []object{a}},
-		"a selector":            {[]deletion.Target{{Kind: "cm", Namespace: w.ns, LabelSelector: selector}}, []object{a, b}},
-		"a selector everywhere": {[]deletion.Target{{Kind: "cm", AllNamespaces: true, LabelSelector: selector}}, []object{a, b, far}},
-		"old enough":            {[]deletion.Target{{Kind: "cm", Namespace: w.ns, LabelSelector: selector, OlderThan: "1ns"}}, []object{a, b}},
-		"too young":             {[]deletion.Target{{Kind: "cm", Namespace: w.ns, LabelSelector: selector, OlderThan: "7d"}}, nil},
+		"a short name":            {[]deletion.Target{{Kind: "cm", Namespace: w.ns, Name: "a"}}, []object{a}},
+		"one object, twice":       {[]deletion.Target{{Kind: "configmaps", Namespace: w.ns, Name: "a"}, {Kind: "ConfigMap", Namespace: w.ns, Name: "a", UID: a.GetUID()}}, []object{a}},
+		"a selector":              {[]deletion.Target{{Kind: "cm", Namespace: w.ns, LabelSelector: selector}}, []object{a, b}},
+		"a selector everywhere":   {[]deletion.Target{{Kind: "cm", AllNamespaces: true, LabelSelector: selector}}, []object{a, b, far}},
+		"many selectors":          {beside(selector), []object{a, b}},
+		"many, one with a set":    {beside("run in (x," + w.ns + "),run!=y"), []object{a, b}},
+		"many, one that excludes": {beside(selector + ",run!=" + w.ns), nil},
+		"old enough":              {[]deletion.Target{{Kind: "cm", Namespace: w.ns, LabelSelector: selector, OlderThan: "1ns"}}, []object{a, b}},
+		"too young":               {[]deletion.Target{{Kind: "cm", Namespace: w.ns, LabelSelector: selector, OlderThan: "7d"}}, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			d := w.admin.Preview(t, deletion.Request{Targets: c.targets})

@@ -105,3 +105,20 @@ func (e *Env) MustBeGone(t testing.TB, objs ...*unstructured.Unstructured) {
 		}
 	}
 }
+
+// DeadWebhook has a webhook that fails closed, and that nothing answers for, examine one operation on a resource of
+// the core group in a namespace. It is in force a moment later.
+func (e *Env) DeadWebhook(t testing.TB, namespace string, operation admissionv1.OperationType, resource string) *unstructured.Unstructured {
+	t.Helper()
+	return e.Apply(t, "", fmt.Sprintf(`
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata: {name: %[1]s}
+webhooks:
+- name: dead.example.com
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  clientConfig: {service: {namespace: %[1]s, name: absent}}
+  namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[1]s}}
+  rules: [{apiGroups: [""], apiVersions: [v1], operations: [%[2]s], resources: [%[3]s]}]`, namespace, operation, resource))[0]
+}

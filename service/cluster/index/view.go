@@ -26,7 +26,7 @@ type view struct {
 	// unindexed are the tracked kinds that come from lists.
 	unindexed []*plan.Resource
 
-	listed  *plan.Graph
+	listed  *listed
 	done    map[kube.Scope]bool
 	missing map[kube.Scope]bool
 	// swept holds the namespaces in which every kind is done or missing; "" stands for the whole cluster.
@@ -37,7 +37,7 @@ type view struct {
 func newView(cat *kube.Catalog, reducer *reduce.Reducer, fresh []*plan.Object) *view {
 	v := &view{
 		catalog: cat, reducer: reducer, fresh: fresh, unindexed: cat.Tracked, confirmed: map[*plan.Resource]bool{},
-		listed: plan.NewGraph(), done: map[kube.Scope]bool{}, missing: map[kube.Scope]bool{}, swept: map[string]bool{},
+		listed: newListed(), done: map[kube.Scope]bool{}, missing: map[kube.Scope]bool{}, swept: map[string]bool{},
 	}
 	for _, gv := range cat.Down {
 		v.unread = append(v.unread, plan.Unread{GroupVersion: gv, Cause: kube.GroupDown})
@@ -82,7 +82,7 @@ func (v *view) Find(key plan.Key) *plan.Object {
 
 func (v *view) Dependents(owner *plan.Object) []*plan.Object {
 	v.needAround(owner.Namespace)
-	return v.gather(func(g *plan.Graph) []*plan.Object { return g.Dependents(owner) })
+	return v.gather(func(g source) []*plan.Object { return g.Dependents(owner) })
 }
 
 func (v *view) InNamespace(namespace string) []*plan.Object {
@@ -91,7 +91,7 @@ func (v *view) InNamespace(namespace string) []*plan.Object {
 			v.need(kube.Scope{Place: kube.PlaceOf(r, namespace)})
 		}
 	}
-	return v.gather(func(g *plan.Graph) []*plan.Object { return g.InNamespace(namespace) })
+	return v.gather(func(g source) []*plan.Object { return g.InNamespace(namespace) })
 }
 
 func (v *view) OfKind(kind schema.GroupKind, namespace string) []*plan.Object {
@@ -114,7 +114,7 @@ func (v *view) Users(key plan.Key) []*plan.Object {
 			}
 		}
 	}
-	return v.gather(func(g *plan.Graph) []*plan.Object { return g.Users(key) })
+	return v.gather(func(g source) []*plan.Object { return g.Users(key) })
 }
 
 func (v *view) Rules() *plan.RuleSet { return v.reducer.Rules() }
@@ -140,7 +140,7 @@ func (v *view) need(in kube.Scope) {
 }
 
 // gather joins what the two sources answer to one question about several kinds.
-func (v *view) gather(ask func(*plan.Graph) []*plan.Object) []*plan.Object {
+func (v *view) gather(ask func(source) []*plan.Object) []*plan.Object {
 	// A kind that no cascade reaches may have been listed to find an owner, and part of another before it was confirmed.
 	listed := without(ask(v.listed), func(o *plan.Object) bool {
 		kind := o.Resource.GroupKind()
@@ -157,7 +157,7 @@ func (v *view) gather(ask func(*plan.Graph) []*plan.Object) []*plan.Object {
 		return indexed
 	}
 	return slices.Concat(
-		without(indexed, func(o *plan.Object) bool { return o.Mirrors(v.listed.Get(o.UID)) }),
+		without(indexed, func(o *plan.Object) bool { return o.Mirrors(v.listed.byUID[o.UID]) }),
 		without(listed, func(o *plan.Object) bool {
 			original := v.index.Get(o.UID)
 			return o.Mirrors(original) && v.indexed[original.Resource]
@@ -176,12 +176,10 @@ func without(objects []*plan.Object, drop func(*plan.Object) bool) []*plan.Objec
 func (v *view) add(in kube.Scope, objects []*plan.Object) {
 	v.done[in] = true
 	if in.Namespace == "" && in.Name == "" {
-		for _, old := range v.listed.OfKind(in.Resource.GroupKind(), "") {
-			v.listed.Remove(old)
-		}
+		v.listed = v.listed.withoutKind(in.Resource.GroupKind())
 	}
 	for _, obj := range objects {
-		v.listed.Put(obj)
+		v.listed.put(obj)
 	}
 }
 
@@ -189,8 +187,8 @@ func (v *view) add(in kube.Scope, objects []*plan.Object) {
 func (v *view) fail(in kube.Scope, unread plan.Unread) {
 	v.done[in] = true
 	for _, obj := range v.fresh {
-		if obj.Resource.GroupKind() == in.Resource.GroupKind() && v.listed.Get(obj.UID) == nil {
-			v.listed.Put(obj)
+		if obj.Resource.GroupKind() == in.Resource.GroupKind() && v.listed.byUID[obj.UID] == nil {
+			v.listed.put(obj)
 		}
 	}
 	if i, known := slices.BinarySearchFunc(v.unread, unread, compareUnread); !known {

@@ -195,17 +195,7 @@ kind: Job
 metadata: {name: report}
 spec: {template: {spec: {restartPolicy: Never, containers: [{name: app, image: app}]}}}`)[0]
 	pod := w.AwaitOwned(t, "v1", "Pod", job, 1)[0]
-	webhook := w.Apply(t, "", fmt.Sprintf(`
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingWebhookConfiguration
-metadata: {name: %[1]s}
-webhooks:
-- name: dead.example.com
-  admissionReviewVersions: [v1]
-  sideEffects: None
-  clientConfig: {service: {namespace: %[1]s, name: absent}}
-  namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[1]s}}
-  rules: [{operations: [UPDATE], apiGroups: [""], apiVersions: [v1], resources: [pods]}]`, w.ns))[0]
+	webhook := w.DeadWebhook(t, w.ns, admissionv1.Update, "pods")
 	eventually(t, "the webhook to be in force", func() bool {
 		_, err := w.Client.CoreV1().Pods(w.ns).Patch(t.Context(), pod.GetName(), types.MergePatchType, []byte(`{}`),
 			metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}})
