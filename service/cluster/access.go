@@ -37,7 +37,10 @@ func (a *Actor) Can(ctx context.Context, verb, group, resource, namespace, name 
 			return known.(answer).allowed, nil
 		}
 	}
-	allowed, err := a.review(ctx, q)
+	allowed, err := c.reviews.Do(ctx, q, asked, func(ctx context.Context, begin func()) (bool, error) {
+		begin()
+		return a.review(ctx, q)
+	})
 	// A wrong "no" to a write would refuse a deletion for good. To a list, it only hides a name.
 	if err == nil && !allowed && consistency == deletion.Live && verb != "list" {
 		if err = c.Ready(ctx); err == nil {

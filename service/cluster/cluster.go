@@ -19,6 +19,7 @@ import (
 	"github.com/cascade/cascade/service/cluster/kube"
 	"github.com/cascade/cascade/service/cluster/reduce"
 	"github.com/cascade/cascade/service/deletion"
+	"github.com/cascade/cascade/service/parallel"
 	"github.com/cascade/cascade/service/plan"
 )
 
@@ -42,6 +43,9 @@ type Cluster struct {
 	index       *index.Index
 	// answers are recent access reviews, by question.
 	answers *cache.LRUExpireCache
+	// Every real deletion sends these, so those that arrive together share them.
+	reviews    parallel.Shared[question, bool]
+	namespaces parallel.Shared[string, *plan.Object]
 }
 
 // New prepares a cluster. It sends nothing, so it also works while the cluster is down.

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -54,5 +55,8 @@ func (c *Cluster) Namespace(ctx context.Context, name string) (*plan.Object, err
 	if err != nil {
 		return nil, err
 	}
-	return c.Get(ctx, resource, "", name)
+	return c.namespaces.Do(ctx, name, time.Now(), func(ctx context.Context, begin func()) (*plan.Object, error) {
+		begin()
+		return c.Get(ctx, resource, "", name)
+	})
 }

@@ -1,4 +1,4 @@
-// Package parallel makes many calls to a cluster at once.
+// Package parallel makes many calls to a cluster at once, and lets those who want the same one share it.
 package parallel
 
 import (

@@ -30,6 +30,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/cascade/cascade/service/cluster/reduce"
+	"github.com/cascade/cascade/service/parallel"
 	"github.com/cascade/cascade/service/plan"
 )
 
@@ -56,8 +57,8 @@ type Client struct {
 	discovery discovery
 	slots     *slots
 	hangs     hangs
-	lists     shared[Scope, []*plan.Object]
-	replays   shared[replay, string]
+	lists     parallel.Shared[Scope, []*plan.Object]
+	replays   parallel.Shared[replay, string]
 
 	// http alone goes on sending during an outage.
 	http   *http.Client

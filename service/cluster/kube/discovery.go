@@ -18,6 +18,8 @@ import (
 	discoveryv2 "k8s.io/api/apidiscovery/v2"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/version"
+
+	"github.com/cascade/cascade/service/parallel"
 )
 
 const acceptDiscovery = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList," +
@@ -35,7 +37,7 @@ type discovery struct {
 	// everAggregated holds the name of each group that an extension server has been seen to serve.
 	everAggregated sync.Map
 
-	refreshes shared[struct{}, *Catalog]
+	refreshes parallel.Shared[struct{}, *Catalog]
 	documents [2]document // Of /api and /apis. Only the one running refresh touches them.
 }
 
@@ -53,7 +55,7 @@ func (d *discovery) refresh(ctx context.Context, asked time.Time) (*Catalog, err
 }
 
 func (d *discovery) await(ctx context.Context, asked time.Time) (*Catalog, error) {
-	return d.refreshes.do(ctx, struct{}{}, asked, func(ctx context.Context, begin func()) (*Catalog, error) {
+	return d.refreshes.Do(ctx, struct{}{}, asked, func(ctx context.Context, begin func()) (*Catalog, error) {
 		begin()
 		cat, err := d.read(ctx)
 		if err != nil {

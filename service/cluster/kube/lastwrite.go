@@ -26,7 +26,7 @@ func (c *Client) LastWrite(ctx context.Context, r *plan.Resource, fieldSelector,
 	if r.Aggregated {
 		return "", errors.New("an extension server's versions follow no rule")
 	}
-	return c.replays.do(ctx, replay{r, fieldSelector}, asked, func(ctx context.Context, begin func()) (string, error) {
+	return c.replays.Do(ctx, replay{r, fieldSelector}, asked, func(ctx context.Context, begin func()) (string, error) {
 		begin()
 		at := Place{Resource: r}
 		list, err := c.Send(ctx, at, c.listOne(at))

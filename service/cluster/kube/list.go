@@ -111,7 +111,7 @@ func (c *Client) ListSince(ctx context.Context, in Scope, asked time.Time) ([]*p
 	if err := c.outage.err(ctx); err != nil {
 		return nil, err
 	}
-	return c.lists.do(ctx, in, asked, func(ctx context.Context, begin func()) ([]*plan.Object, error) {
+	return c.lists.Do(ctx, in, asked, func(ctx context.Context, begin func()) ([]*plan.Object, error) {
 		release, err := c.slots.acquire(ctx, in.Resource.Group)
 		if err != nil {
 			return nil, err

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/cascade/cascade/service/parallel"
 )
 
 const (
@@ -26,7 +28,7 @@ type outage struct {
 	began chan struct{}
 	// answers reports whether the server gives any answer.
 	answers func(context.Context) bool
-	glances shared[struct{}, bool]
+	glances parallel.Shared[struct{}, bool]
 }
 
 func newOutage(answers func(context.Context) bool) *outage {
@@ -41,7 +43,7 @@ func (o *outage) err(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, glance)
 	defer cancel()
-	back, _ := o.glances.do(ctx, struct{}{}, time.Now(), func(ctx context.Context, begin func()) (bool, error) {
+	back, _ := o.glances.Do(ctx, struct{}{}, time.Now(), func(ctx context.Context, begin func()) (bool, error) {
 		begin()
 		return o.answers(ctx), nil
 	})

@@ -1,4 +1,4 @@
-package kube
+package parallel
 
 import (
 	"context"
@@ -10,11 +10,11 @@ import (
 
 func TestLatecomersShareTheOneReadThatBeginsAfterThem(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var reads shared[string, int]
+		var reads Shared[string, int]
 		var askers sync.WaitGroup
 		sent, deliver := 0, make(chan struct{})
 		ask := func(want int) {
-			got, err := reads.do(t.Context(), "key", time.Now(), func(_ context.Context, begin func()) (int, error) {
+			got, err := reads.Do(t.Context(), "key", time.Now(), func(_ context.Context, begin func()) (int, error) {
 				begin()
 				sent++
 				<-deliver

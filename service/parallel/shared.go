@@ -1,4 +1,4 @@
-package kube
+package parallel
 
 import (
 	"context"
@@ -6,9 +6,9 @@ import (
 	"time"
 )
 
-// shared lets concurrent askers share one read per key, without ever giving one an answer older than its question.
+// Shared lets concurrent askers share one read per key, without ever giving one an answer older than its question.
 // For each key at most one read runs; those who came too late for it gather for the next.
-type shared[K comparable, V any] struct {
+type Shared[K comparable, V any] struct {
 	mu sync.Mutex
 	// newest is the last flight of each key that has one under way.
 	newest map[K]*flight[V]
@@ -23,9 +23,9 @@ type flight[V any] struct {
 	err     error
 }
 
-// do returns the result of a read that began after asked. The read calls begin just before it first sends, and is
+// Do returns the result of a read that began after asked. The read calls begin just before it first sends, and is
 // cancelled when nobody waits for it any more.
-func (s *shared[K, V]) do(ctx context.Context, key K, asked time.Time, read func(ctx context.Context, begin func()) (V, error)) (V, error) {
+func (s *Shared[K, V]) Do(ctx context.Context, key K, asked time.Time, read func(ctx context.Context, begin func()) (V, error)) (V, error) {
 	s.mu.Lock()
 	f := s.newest[key]
 	if f == nil || f.waiters == 0 || !f.began.IsZero() && !f.began.After(asked) {
@@ -49,7 +49,7 @@ func (s *shared[K, V]) do(ctx context.Context, key K, asked time.Time, read func
 }
 
 // launch queues a flight behind the key's present one. The lock is held.
-func (s *shared[K, V]) launch(ctx context.Context, key K, read func(context.Context, func()) (V, error)) *flight[V] {
+func (s *Shared[K, V]) launch(ctx context.Context, key K, read func(context.Context, func()) (V, error)) *flight[V] {
 	ctx, cancel := context.WithCancel(ctx)
 	ahead, f := s.newest[key], &flight[V]{cancel: cancel, done: make(chan struct{})}
 	if s.newest == nil {
