@@ -181,12 +181,13 @@ func (w world) many(t *testing.T, prefix string, count int) []object {
 
 func cancelWhileSending(t *testing.T, w world) {
 	all := w.many(t, "c", 50)
-	gate := w.proxy.gate(t, writeTo(all...))
+	first, gate := w.proxy.gate(t, writeTo(all[0])), w.proxy.gate(t, writeTo(all[1:]...))
 	id := w.admin.Begin(t, targets(all...)).ID
 	gate.meanwhile(t, func() {
-		w.admin.Act(t, id, "cancel", deletion.DecisionRequest{Reason: "Wrong namespace"}).Deletion(t, http.StatusAccepted)
+		first.meanwhile(t, func() {
+			w.admin.Act(t, id, "cancel", deletion.DecisionRequest{Reason: "Wrong namespace"}).Deletion(t, http.StatusAccepted)
+		})
 		// Once this result is recorded, the attempt has read the record again.
-		w.Delete(t, all[0], "")
 		w.admin.Until(t, id, "progress", func(d deletion.Deletion) bool { return d.Results.Summary.Deleted == 1 })
 	})
 	d := w.admin.Await(t, id, deletion.StateCancelled)
