@@ -68,6 +68,7 @@ linters:
           deny:
             - {pkg: github.com/cascade/cascade/store, desc: planning and guards work without a store}
             - {pkg: github.com/cascade/cascade/service/execute, desc: imports point from execute to preflight}
+            - {pkg: github.com/cascade/cascade/service/external, desc: imports point from external to preflight}
             - {pkg: github.com/cascade/cascade/service/lifecycle, desc: imports point from lifecycle to preflight}
         below-preflight:
           files: ["**/service/restore/**", "**/service/policy/**", "**/service/visibility/**", "**/service/cluster/**", "!$test"]

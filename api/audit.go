@@ -14,7 +14,7 @@ import (
 
 func (s *server) routeAudit(v1 *gin.RouterGroup) {
 	for path, handler := range map[string]func(*gin.Context, service.Auditor) error{
-		"objects": listAuditRows, "export": exportAuditRows,
+		"objects": listAuditRows, "export": exportAuditRows, "coverage": listGaps, "overrides": listOverrides,
 		"entries": listEntries, "checkpoint": getCheckpoint, "consistency": getConsistency, "keys": listKeys,
 	} {
 		v1.GET("/audit/"+path, s.handle(func(c *gin.Context) error {
@@ -43,6 +43,8 @@ func (q *query) auditFilter() deletion.Filter {
 // @Param		state		query		deletion.State		false	"The deletion's state"
 // @Param		user		query		string				false	"Who asked"
 // @Param		approver	query		string				false	"Who approved"
+// @Param source query string false "API, or Cluster for what other tools deleted"
+// @Param batch query string false "The batch of one burst of such deletions"
 // @Param		cluster		query		string				false	"The cluster's name"
 // @Param		label		query		[]string			false	"A label of the request, as key=value"	collectionFormat(multi)
 // @Param		namespace	query		string				false	"The object's namespace, or a Namespace's name"
@@ -81,6 +83,8 @@ var exportTypes = map[deletion.ExportFormat]string{
 // @Param		state		query		deletion.State		false	"The deletion's state"
 // @Param		user		query		string				false	"Who asked"
 // @Param		approver	query		string				false	"Who approved"
+// @Param source query string false "API, or Cluster for what other tools deleted"
+// @Param batch query string false "The batch of one burst of such deletions"
 // @Param		cluster		query		string				false	"The cluster's name"
 // @Param		label		query		[]string			false	"A label of the request, as key=value"	collectionFormat(multi)
 // @Param		namespace	query		string				false	"The object's namespace, or a Namespace's name"
@@ -93,6 +97,7 @@ var exportTypes = map[deletion.ExportFormat]string{
 // @Success	200			{object}	deletion.ExportRow
 // @Header		200			{integer}	Cascade-Tree-Size		"The rows are those of this many entries of the log"
 // @Header		200			{integer}	Cascade-Export-Index	"The entry that records this export"
+// @Header		200			{integer}	Cascade-Gaps			"How many gaps in coverage overlap its period. The final row names them"
 // @Failure	default		{object}	deletion.Problem
 // @Router		/v1/audit/export [get]
 func exportAuditRows(c *gin.Context, auditor service.Auditor) error {
@@ -109,6 +114,7 @@ func exportAuditRows(c *gin.Context, auditor service.Auditor) error {
 	c.Header("Content-Disposition", fmt.Sprintf(`attachment; filename="cascade-export-%d.%s"`, export.Index, format))
 	c.Header("Cascade-Tree-Size", strconv.FormatInt(export.TreeSize, 10))
 	c.Header("Cascade-Export-Index", strconv.FormatInt(export.Index, 10))
+	c.Header("Cascade-Gaps", strconv.Itoa(len(export.Gaps)))
 	c.Header("X-Accel-Buffering", "no")
 	if err = export.Write(longResponse{c}); err != nil && !c.Writer.Written() {
 		c.Header("Content-Disposition", "") // A problem follows, and must not be saved as the export.

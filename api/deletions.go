@@ -130,6 +130,8 @@ func (s *server) getDeletion(c *gin.Context) error {
 // @Param		state		query		deletion.State	false	"Its state"
 // @Param		user		query		string			false	"Who asked"
 // @Param		approver	query		string			false	"Who approved"
+// @Param source query string false "API, or Cluster for what other tools deleted"
+// @Param batch query string false "The batch of one burst of such deletions"
 // @Param		cluster		query		string			false	"The cluster's name"
 // @Param		namespace	query		string			false	"An object's namespace, or a Namespace's name"
 // @Param		kind		query		string			false	"An object's kind, such as Deployment"

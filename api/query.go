@@ -143,10 +143,10 @@ func (q *query) page() deletion.PageRequest {
 
 // filter reads the filters that the list of deletions and the audit routes share.
 func (q *query) filter() deletion.Filter {
-	filter := deletion.Filter{
-		State: term(q, "state", deletion.States), User: q.text("user"), Approver: q.text("approver"), Cluster: q.text("cluster"),
-		Namespace: q.text("namespace"), Kind: q.text("kind"), Name: q.text("name"), Since: q.time("since"), Until: q.time("until"),
-	}
+	filter := q.period()
+	filter.State, filter.User, filter.Approver = term(q, "state", deletion.States), q.text("user"), q.text("approver")
+	filter.Source, filter.Batch = term(q, "source", deletion.Sources), q.text("batch")
+	filter.Namespace, filter.Kind, filter.Name = q.text("namespace"), q.text("kind"), q.text("name")
 	for _, pair := range q.texts("label") {
 		key, value, ok := strings.Cut(pair, "=")
 		if _, repeated := filter.Labels[key]; !ok || key == "" || repeated {
@@ -157,6 +157,12 @@ func (q *query) filter() deletion.Filter {
 		}
 		filter.Labels[key] = value
 	}
+	return filter
+}
+
+// period reads the filters that every list of the audit trail has.
+func (q *query) period() deletion.Filter {
+	filter := deletion.Filter{Cluster: q.text("cluster"), Since: q.time("since"), Until: q.time("until")}
 	if !filter.Until.IsZero() && filter.Until.Before(filter.Since) {
 		q.invalid("until", "is before since")
 	}

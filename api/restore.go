@@ -23,7 +23,7 @@ const defaultRestoreWait = 4 * time.Minute
 // @Accept json
 // @Produce json,application/problem+json
 // @Param id path string true "The deletion's id"
-// @Param request body deletion.RestoreRequest false "Whether to only show what would come back, and why"
+// @Param request body deletion.RestoreRequest false "Whether to only show what would come back, whether to restore its whole batch, and why"
 // @Param wait query string false "How long to wait for its end, up to 60s. Without it, four minutes"
 // @Param Idempotency-Key header string false "Makes a retry write nothing, and answer with the caller's latest restore"
 // @Success 200 {object} deletion.Restoration

@@ -39,6 +39,6 @@ func redactorFor(caller deletion.Caller, record *deletion.Deletion) *deletion.Re
 
 // shown returns a record as a reader gets it.
 func shown(caller deletion.Caller, record deletion.Deletion) deletion.Deletion {
-	record.AllowedActions = authz.Allowed(caller, &record)
+	record.AllowedActions, record.Origin = authz.Allowed(caller, &record), record.Stated()
 	return redactorFor(caller, &record).Deletion(record)
 }

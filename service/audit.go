@@ -6,6 +6,7 @@ import (
 	"github.com/cascade/cascade/service/audit"
 	"github.com/cascade/cascade/service/authz"
 	"github.com/cascade/cascade/service/deletion"
+	"github.com/cascade/cascade/service/external"
 	"github.com/cascade/cascade/service/ledger"
 	"github.com/cascade/cascade/store"
 )
@@ -45,8 +46,41 @@ func (a Auditor) Export(ctx context.Context, filter deletion.Filter, format dele
 		return audit.Export{}, err
 	}
 	export := deletion.Export{Actor: a.caller, Filter: filter, Format: format, TreeSize: head.Size}
+	if filter.Source != deletion.SourceAPI {
+		if export.Gaps, err = external.Gaps(ctx, a.store, a.service.clusters, filter); err != nil {
+			return audit.Export{}, err
+		}
+	}
 	index, err := a.store.LogIndexed(ctx, deletion.Change{Type: deletion.ChangeExported, At: deletion.Now(), Export: &export})
 	return audit.Export{Export: export, Index: index, Rows: a.store.AuditRowsAt(ctx, filter, head.Size)}, err
+}
+
+// Gaps returns a page of the times in which other tools' deletions could have gone unseen, oldest first.
+func (a Auditor) Gaps(ctx context.Context, filter deletion.Filter, page deletion.PageRequest) (deletion.Page[deletion.Gap], error) {
+	filter, err := filterCheck{a.service.clusters, a.service.limits, func(alone deletion.Filter) (bool, error) {
+		gaps, err := external.Gaps(ctx, a.store, a.service.clusters, alone)
+		return len(gaps) > 0, err
+	}}.spell(ctx, filter)
+	if err != nil {
+		return deletion.Page[deletion.Gap]{}, err
+	}
+	gaps, err := external.Gaps(ctx, a.store, a.service.clusters, filter)
+	if err != nil {
+		return deletion.Page[deletion.Gap]{}, err
+	}
+	return store.GapPage(gaps, filter, page)
+}
+
+// Overrides returns a page of the overrides that match, newest first.
+func (a Auditor) Overrides(ctx context.Context, filter deletion.Filter, page deletion.PageRequest) (deletion.Page[deletion.Override], error) {
+	filter, err := filterCheck{a.service.clusters, a.service.limits, func(alone deletion.Filter) (bool, error) {
+		found, err := a.store.Overrides(ctx, alone, deletion.PageRequest{Limit: 1})
+		return len(found.Items) > 0, err
+	}}.spell(ctx, filter)
+	if err != nil {
+		return deletion.Page[deletion.Override]{}, err
+	}
+	return a.store.Overrides(ctx, filter, page)
 }
 
 // Entries returns a page of the log. The first page begins at start.

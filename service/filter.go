@@ -45,6 +45,7 @@ func (c filterCheck) spell(ctx context.Context, f deletion.Filter) (deletion.Fil
 		{"user", f.User, strings.ContainsAny(f.User, lists), deletion.Filter{User: f.User}},
 		{"approver", f.Approver, strings.ContainsAny(f.Approver, lists), deletion.Filter{Approver: f.Approver}},
 		{"name", f.Name, strings.ContainsAny(f.Name, lists+"/"), deletion.Filter{Name: f.Name}},
+		{"batch", f.Batch, f.Batch != "" && uuid.Validate(f.Batch) != nil, deletion.Filter{Batch: f.Batch}},
 		{"uid", f.UID, f.UID != "" && uuid.Validate(f.UID) != nil, deletion.Filter{UID: f.UID}},
 	}
 	for _, key := range slices.Sorted(maps.Keys(f.Labels)) {

@@ -26,5 +26,5 @@ func Preview(ctx context.Context, of *cluster.Cluster, request deletion.Request)
 	if verdict.Refusal != nil {
 		return nil, verdict.Refusal
 	}
-	return newRecord("", origin, verdict, deletion.StatePlanned), nil
+	return verdict.Record("", origin, deletion.StatePlanned), nil
 }

@@ -9,7 +9,7 @@ import (
 
 // refuseNew records the refusal of a real deletion, and returns the error as its caller may see it.
 func (s *Service) refuseNew(ctx context.Context, id string, origin deletion.Origin, verdict preflight.Verdict) error {
-	record := newRecord(id, origin, verdict, deletion.StateRefused)
+	record := verdict.Record(id, origin, deletion.StateRefused)
 	answer := redactorFor(origin.Requester, record).Error(*verdict.Refusal)
 	if origin.Request.DryRun {
 		return answer

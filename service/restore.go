@@ -17,8 +17,9 @@ import (
 func (s *Service) Restore(
 	ctx context.Context, call Call, id string, body deletion.RestoreRequest, until <-chan struct{},
 ) (restoration deletion.Restoration, replayed bool, err error) {
+	s.awaitExternal(ctx, call.Caller, id, body.Batch, until)
 	reply, err := actOn(ctx, s, call, id, restoring, body, deletion.Action{Reason: body.Reason}, func(a act) (_ *deletion.Deletion, err error) {
-		restoration, err = a.restore(ctx, body.DryRun)
+		restoration, err = a.restore(ctx, body)
 		return a.record, err
 	})
 	switch {
@@ -39,7 +40,7 @@ func (s *Service) Restore(
 }
 
 // restore returns a dry run whole, and a real restore as it begins.
-func (a act) restore(ctx context.Context, dryRun bool) (none deletion.Restoration, err error) {
+func (a act) restore(ctx context.Context, body deletion.RestoreRequest) (none deletion.Restoration, err error) {
 	if err := restorable(a.record); err != nil {
 		return none, err
 	}
@@ -57,7 +58,14 @@ func (a act) restore(ctx context.Context, dryRun bool) (none deletion.Restoratio
 	if err != nil {
 		return none, err
 	}
+	dryRun := body.DryRun
 	order.DryRun = dryRun
+	var others []member
+	if body.Batch && a.record.Batch != "" {
+		if others, err = a.joinBatch(ctx, &order); err != nil {
+			return none, err
+		}
+	}
 	prepared, err := restore.Prepare(ctx, order)
 	if err != nil {
 		return none, err
@@ -78,7 +86,11 @@ func (a act) restore(ctx context.Context, dryRun bool) (none deletion.Restoratio
 	// A caller who hangs up from here on must not leave an intent on record that nothing acts on.
 	ctx = context.WithoutCancel(ctx)
 	_, err = a.service.store.Update(ctx, a.record.ID, a.key, func(current *deletion.Deletion) ([]deletion.Change, error) {
-		return []deletion.Change{{Type: deletion.ChangeAction, At: a.action.At, Action: a.action, Restoration: &begun}}, restorable(current)
+		intent := deletion.Change{Type: deletion.ChangeAction, At: a.action.At, Action: a.action, Restoration: &begun}
+		if len(others) > 0 {
+			intent.Visibility = &a.record.Visibility
+		}
+		return []deletion.Change{intent}, restorable(current)
 	})
 	if err != nil {
 		release()
@@ -88,7 +100,7 @@ func (a act) restore(ctx context.Context, dryRun bool) (none deletion.Restoratio
 	go func() {
 		defer leave()
 		defer release()
-		a.service.restorer.carryOut(ctx, prepared, &progress{sofar: begun})
+		a.service.restorer.carryOut(ctx, prepared, &progress{sofar: begun, others: others, action: a.action})
 	}()
 	return begun, nil
 }

@@ -81,6 +81,9 @@ func (r *restorer) admit(ctx context.Context, user string) (leave func(), err er
 type progress struct {
 	mu    sync.Mutex
 	sofar deletion.Restoration // Its items are those that are yet to be recorded.
+	// others are the rest of a batch that is restored as one. Each also logs the action, and its own results.
+	others []member
+	action *deletion.Action
 }
 
 func (p *progress) add(result deletion.RestoreResult) {
@@ -95,7 +98,22 @@ func (p *progress) run(ctx context.Context, r *restorer, prepared *restore.Prepa
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(r.serving, cancel)()
-	warnings, interrupted := prepared.Run(ctx, p.add)
+	p.mu.Lock()
+	begun := p.sofar
+	p.mu.Unlock()
+	ofOthers := byMember(p.others, begun)
+	warnings, interrupted := prepared.Run(ctx, func(result deletion.RestoreResult) {
+		p.add(result)
+		if other := ofOthers[result.Object.UID]; other != nil {
+			other.add(result)
+		}
+	})
+	for _, other := range p.others {
+		if err := r.recordMember(context.WithoutCancel(ctx), other.progress, p.action, interrupted); err != nil {
+			r.log.ErrorContext(ctx, "a restore's results are only in the record that it was asked of", "deletion", begun.DeletionID,
+				"other", other.id, "error", err)
+		}
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.sofar.Warnings = warnings
@@ -139,12 +157,8 @@ func (r *restorer) carryOut(ctx context.Context, prepared *restore.Prepared, p *
 	}
 }
 
-// recordProgress logs the new results, in entries of a size that readers of the log can hold.
-func (r *restorer) recordProgress(ctx context.Context, p *progress) (deletion.Restoration, error) {
-	p.mu.Lock()
-	latest := p.sofar
-	p.mu.Unlock()
-	var changes []deletion.Change
+// restoredChanges cuts a restore's new results into entries of a size that readers of the log can hold.
+func restoredChanges(latest deletion.Restoration) (changes []deletion.Change) {
 	entry := func(part deletion.Restoration) deletion.Change {
 		return deletion.Change{Type: deletion.ChangeRestored, At: deletion.Now(), Restoration: &part}
 	}
@@ -160,6 +174,15 @@ func (r *restorer) recordProgress(ctx context.Context, p *progress) (deletion.Re
 		}
 		changes = append(changes, entry(last))
 	}
+	return changes
+}
+
+// recordProgress logs the new results.
+func (r *restorer) recordProgress(ctx context.Context, p *progress) (deletion.Restoration, error) {
+	p.mu.Lock()
+	latest := p.sofar
+	p.mu.Unlock()
+	changes := restoredChanges(latest)
 	if len(changes) == 0 {
 		return latest, nil
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/cascade/cascade/service/cluster"
 	"github.com/cascade/cascade/service/deletion"
 	"github.com/cascade/cascade/service/execute"
+	"github.com/cascade/cascade/service/external"
 	"github.com/cascade/cascade/service/lifecycle"
 	"github.com/cascade/cascade/service/metrics"
 	"github.com/cascade/cascade/service/policy"
@@ -77,6 +78,14 @@ func New(config Config) *Service {
 func (s *Service) Attempt(ctx context.Context, lease *store.Lease) (again time.Duration, err error) {
 	again, err = s.executor.Attempt(ctx, lease)
 	return again, s.unverified(ctx, lease.ID, err)
+}
+
+// Reviewer returns what answers a cluster's admission reviews.
+func (s *Service) Reviewer(of *cluster.Cluster, installation external.Installation) *external.Reviewer {
+	return external.NewReviewer(external.Config{
+		Cluster: of, Installation: installation, Store: s.store, Checker: s.checker, Capturer: s.executor.Capturer,
+		SnapshotKey: s.snapshotKey, Metrics: s.metrics, Log: s.log.With("cluster", of.Name()),
+	})
 }
 
 // Tend makes the changes that time brings. The store's workers run it too.

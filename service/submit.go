@@ -8,7 +8,6 @@ import (
 
 	"github.com/cascade/cascade/service/authz"
 	"github.com/cascade/cascade/service/deletion"
-	"github.com/cascade/cascade/service/preflight"
 	"github.com/cascade/cascade/store"
 )
 
@@ -68,7 +67,7 @@ func (s *Service) submit(ctx context.Context, origin deletion.Origin, key *store
 	if state != deletion.StateRunning {
 		verdict.Plan.ExpiresAt = new(origin.CreatedAt.Add(planLifetime))
 	}
-	record := newRecord(id.String(), origin, verdict, state)
+	record := verdict.Record(id.String(), origin, state)
 	if origin.Request.DryRun {
 		err = s.store.SavePlan(ctx, record, key)
 	} else {
@@ -95,13 +94,6 @@ func snapshotsDue(request deletion.Request) deletion.Snapshots {
 		return deletion.Snapshots{State: deletion.SnapshotsPending}
 	}
 	return deletion.Snapshots{State: deletion.SnapshotsNone}
-}
-
-func newRecord(id string, origin deletion.Origin, verdict preflight.Verdict, state deletion.State) *deletion.Deletion {
-	origin.Cluster, origin.ClusterUID, origin.Request = verdict.Request.Cluster, verdict.ClusterUID, verdict.Request
-	record := &deletion.Deletion{Snapshots: deletion.Snapshots{State: deletion.SnapshotsNone}}
-	record.Apply(deletion.Change{DeletionID: id, At: deletion.Now(), Origin: &origin, Plan: &verdict.Plan, Visibility: &verdict.Visibility, State: state})
-	return record
 }
 
 func (s *Service) entered(ctx context.Context, record *deletion.Deletion) {

@@ -98,7 +98,7 @@ func (a *auditScan) searchNear(q session, column string, span func(drift int64) 
 }
 
 func (a *auditScan) searchAmong(q session, seqs clause.Expression) (found []candidate, err error) {
-	query := search(q, ledger.FilterTerms(a.filter)).Where(seqs).Limit(a.batch).
+	query := fromSource(search(q, ledger.FilterTerms(a.filter)), a.filter).Where(seqs).Limit(a.batch).
 		Select("t.seq, (SELECT objects FROM deletions d WHERE d.seq = t.seq) AS objects")
 	err = query.Scan(&found).Error
 	return found, err

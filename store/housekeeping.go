@@ -22,6 +22,11 @@ func (s *Store) keepHouse(ctx context.Context) error {
 			LIMIT ?)`, nanos(now), nanos(now), nanos(now.Add(-keyLife))),
 		s.drain(ctx, `DELETE FROM rate_windows WHERE (second, caller) IN (SELECT second, caller FROM rate_windows WHERE second < ? LIMIT ?)`,
 			now.Add(-time.Minute).Unix()),
+		s.drain(ctx, `DELETE FROM admissions WHERE at + 0 < ? AND id IN (SELECT id FROM admissions a WHERE at < ?
+			AND NOT EXISTS (SELECT 1 FROM work w WHERE w.id = a.deletion_id) LIMIT ?)`, nanos(now.Add(-admissionLife)), nanos(now.Add(-admissionLife))),
+		s.drain(ctx, `DELETE FROM repeats WHERE expires_at + 0 < ? AND id IN (SELECT id FROM repeats WHERE expires_at < ? LIMIT ?)`, nanos(now), nanos(now)),
+		s.drain(ctx, `DELETE FROM bursts WHERE expires_at < ? AND id IN (SELECT id FROM bursts WHERE expires_at < ? LIMIT ?)`,
+			nanos(now.Add(-time.Minute)), nanos(now.Add(-time.Minute))),
 		s.announceCheckpoint(ctx),
 	)
 }

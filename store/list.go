@@ -62,6 +62,14 @@ func search(q session, terms []ledger.Term) *gorm.DB {
 	return query
 }
 
+// fromSource narrows a search to the source API, for which no term stands.
+func fromSource(query *gorm.DB, f deletion.Filter) *gorm.DB {
+	if f.Source != deletion.SourceAPI {
+		return query
+	}
+	return query.Where("NOT EXISTS (SELECT 1 FROM terms u WHERE u.term = ? AND u.seq = t.seq)", string(ledger.TermExternal))
+}
+
 // withFacets narrows a query on objects or results.
 func withFacets(query *gorm.DB, f ledger.Facets) *gorm.DB {
 	for _, facet := range [][2]string{{"namespace", f.Namespace}, {"kind", f.Kind}, {"name", f.Name}, {"uid", f.UID}} {
@@ -110,7 +118,7 @@ func (s *Store) listLogged(q session, f deletion.Filter, reader deletion.Readabl
 	}
 	var page []listed
 	for len(page) < limit {
-		query := search(q, terms).Where("t.seq BETWEEN ? AND ?", firstSeq(f.Since), from).Limit(limit)
+		query := fromSource(search(q, terms), f).Where("t.seq BETWEEN ? AND ?", firstSeq(f.Since), from).Limit(limit)
 		if len(facets.Terms()) > 1 || f.Group != "" { // Terms alone could come from different objects.
 			query = query.Where("(?) IS NOT NULL", matchingObjects(q, f).Select("1").Where("o.seq = t.seq").Limit(1))
 		}

@@ -14,8 +14,10 @@ import (
 
 // The values of entries.seq that name no record.
 const (
-	seqNone = 0
-	seqKeys = -1
+	seqNone      = 0
+	seqKeys      = -1
+	seqGaps      = -2
+	seqOverrides = -3
 )
 
 type entryRow struct {

@@ -40,6 +40,8 @@ type StateNotice struct {
 	State     deletion.State         `json:"state"`
 	Done      bool                   `json:"done"`
 	Cluster   string                 `json:"cluster"`
+	Source    deletion.Source        `json:"source"`
+	Batch     string                 `json:"batch,omitempty"`
 	Requester string                 `json:"requester"`
 	Labels    map[string]string      `json:"labels,omitempty"`
 	Summary   deletion.ResultSummary `json:"summary"`
@@ -64,7 +66,7 @@ func stateNotice(r *record, at time.Time) Notice {
 	d := &r.Deletion
 	state := &StateNotice{
 		ID: d.ID, State: d.State, Done: d.Done, Cluster: d.Cluster, Requester: d.Requester.User, Labels: d.Request.Labels,
-		Summary: d.Results.Summary, Step: r.Steps,
+		Source: d.Stated().Source, Batch: d.Batch, Summary: d.Results.Summary, Step: r.Steps,
 	}
 	if d.Error != nil {
 		state.ErrorCode = d.Error.Code

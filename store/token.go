@@ -29,7 +29,10 @@ type list string
 func planList(id string, fate deletion.Fate) list { return list(fmt.Sprintf("plan %q %q", id, fate)) }
 
 func filteredList(name string, f deletion.Filter) list {
-	fields := []string{string(f.State), f.User, f.Approver, f.Cluster, f.Namespace, f.Kind, f.Group, f.Name, f.UID, string(f.Outcome)}
+	fields := []string{
+		string(f.State), f.User, f.Approver, f.Cluster, f.Namespace, f.Kind, f.Group, f.Name, f.UID, string(f.Outcome),
+		string(f.Source), f.Batch,
+	}
 	for _, key := range slices.Sorted(maps.Keys(f.Labels)) {
 		fields = append(fields, key, f.Labels[key])
 	}

@@ -99,9 +99,14 @@ func verifyEntry(checker *ledger.Checker, row entryRow) error {
 		return fmt.Errorf("entries %d to %d do not match the hashes that are stored with entry %[2]d", row.Idx+1-covered, row.Idx)
 	}
 	filed := row.Seq == seqNone
-	if entry.Key != nil {
+	switch {
+	case entry.Key != nil:
 		filed = row.Seq == seqKeys
-	} else if entry.Step > 0 {
+	case entry.Gap != nil:
+		filed = row.Seq == seqGaps
+	case entry.Override != nil:
+		filed = row.Seq == seqOverrides
+	case entry.Step > 0:
 		filed = row.Seq > 0 // Which record's it is, verifyTables checks.
 	}
 	if !filed || row.Step != entry.Step {

@@ -20,18 +20,27 @@ const chunkSize = 1000
 // Create makes a new record in state Running, AwaitingApproval or Refused, from a header and its whole plan. It brings
 // *d up to date, and leaves d.Plan.Items as they are.
 func (s *Store) Create(ctx context.Context, d *deletion.Deletion, results []deletion.Result, key *Reservation) error {
-	if !wellFormed(d.ID) || d.State == "" || d.State == deletion.StatePlanned {
-		return internal(errors.New("a new record needs an id, and a state other than Planned"))
-	}
+	return s.create(ctx, d, len(d.Plan.Items)+len(results), func(tx session, r *record) ([]draft, error) {
+		return s.writeChanges(tx, r, creation(d, results), key)
+	})
+}
+
+// creation returns the changes that make a record as it stands.
+func creation(d *deletion.Deletion, results []deletion.Result) []deletion.Change {
 	at := deletion.Now()
 	if given := cmp.Or(d.FinishedAt, d.StartedAt); given != nil {
 		at = *given
 	}
-	changes := append(opening(d, d.Plan.Items),
+	return append(opening(d, d.Plan.Items),
 		deletion.Change{Type: deletion.ChangeState, At: at, State: d.State, Error: d.Error, Results: results})
+}
+
+func (s *Store) create(ctx context.Context, d *deletion.Deletion, objects int, write func(session, *record) ([]draft, error)) error {
+	if !wellFormed(d.ID) || d.State == "" || d.State == deletion.StatePlanned {
+		return internal(errors.New("a new record needs an id, and a state other than Planned"))
+	}
 	r := &record{Record: ledger.Record{Deletion: deletion.Deletion{ID: d.ID, Origin: d.Origin}}}
-	write := func(tx session) ([]draft, error) { return s.writeChanges(tx, r, changes, key) }
-	if err := s.commitPart(ctx, d.ID, int64(len(d.Plan.Items)+len(results)), write); err != nil {
+	if err := s.commitPart(ctx, d.ID, int64(objects), func(tx session) ([]draft, error) { return write(tx, r) }); err != nil {
 		return err
 	}
 	s.signals.fire(d.ID)

@@ -20,11 +20,25 @@ func (c *Client) AuditObjects(ctx context.Context, filter deletion.Filter) iter.
 	return pages[deletion.AuditRow](ctx, c, "/v1/audit/objects", filterQuery(filter))
 }
 
+// AuditCoverage yields the times in which other tools' deletions could have gone unseen. The filter may have a cluster
+// and a period.
+func (c *Client) AuditCoverage(ctx context.Context, filter deletion.Filter) iter.Seq2[deletion.Gap, error] {
+	return pages[deletion.Gap](ctx, c, "/v1/audit/coverage", filterQuery(filter))
+}
+
+// AuditOverrides yields who took off a label or a finalizer that held an object back. The filter may have a cluster, a
+// period, a user, a namespace, a name and a UID.
+func (c *Client) AuditOverrides(ctx context.Context, filter deletion.Filter) iter.Seq2[deletion.Override, error] {
+	return pages[deletion.Override](ctx, c, "/v1/audit/overrides", filterQuery(filter))
+}
+
 // Export is a stream of audit rows. One that breaks off gives a read error, never an early EOF, and is not resumed.
 type Export struct {
 	io.ReadCloser
 	// Index is the entry of the log that records this export.
 	Index int64
+	// Gaps counts the gaps in coverage that overlap its period.
+	Gaps int
 }
 
 // AuditExport streams the rows that match in a format, csv or ndjson. The caller closes the export.
@@ -41,7 +55,8 @@ func (c *Client) AuditExport(ctx context.Context, filter deletion.Filter, format
 			_ = response.Body.Close()
 			return nil, foreign(response)
 		}
-		return &Export{ReadCloser: response.Body, Index: index}, nil
+		gaps, _ := strconv.Atoi(response.Header.Get("Cascade-Gaps"))
+		return &Export{ReadCloser: response.Body, Index: index, Gaps: gaps}, nil
 	})
 }
 

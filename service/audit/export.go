@@ -39,7 +39,9 @@ func (e Export) Write(to io.Writer) error {
 		if held == nil {
 			return nil
 		}
-		held.Last = last
+		if held.Last = last; last {
+			held.Gaps = e.Gaps
+		}
 		text, err := line(e.Format, columns, *held)
 		if err == nil {
 			_, err = out.Write(text)
@@ -81,14 +83,27 @@ var columns = []string{
 	"status", "code", "message", "requester", "groups", "client", "sourceIP", "approvedBy", "reason",
 	"via", "replacedBy", "volumeHandle", "reclaimPolicy", "entryIndex", "exportIndex", "last",
 	"labels", "rejectedBy", "decisionReason", "deletedBy", "restoreOutcome", "restoreActor", "restoreAt", "restoredUID",
+	"source", "batch", "gaps",
 }
 
 // columnsOf returns the columns of an export whose log entry has this format.
 func columnsOf(version int) []string {
-	if version == 1 {
+	switch version {
+	case 1:
 		return columns[:slices.Index(columns, "last")+1]
+	case 2:
+		return columns[:slices.Index(columns, "source")]
 	}
 	return columns
+}
+
+// gapsText is how an export names its gaps.
+func gapsText(gaps []deletion.Gap) string {
+	if len(gaps) == 0 {
+		return ""
+	}
+	text, _ := json.Marshal(gaps) // They came from JSON.
+	return string(text)
 }
 
 // cells follow columns.
@@ -115,6 +130,7 @@ func cells(r deletion.ExportRow) []string {
 		strings.Join(via, ","), string(r.ReplacedBy), volume.Handle, volume.ReclaimPolicy,
 		strconv.FormatInt(r.EntryIndex, 10), strconv.FormatInt(r.ExportIndex, 10), strconv.FormatBool(r.Last),
 		labels, r.RejectedBy, r.DecisionReason, string(r.DeletedBy), string(restore.Outcome), restore.Actor, restoreAt, string(restore.NewUID),
+		string(r.Source), r.Batch, gapsText(r.Gaps),
 	}, inert)
 }
 

@@ -12,6 +12,7 @@ import (
 	"strconv"
 
 	"github.com/cascade/cascade/service/deletion"
+	"github.com/cascade/cascade/service/ledger"
 )
 
 // ErrNoRows is the error for an export that has no row to say which export it is.
@@ -22,6 +23,8 @@ type fileRow struct {
 	claim
 	exportIndex int64
 	last        bool
+	// gaps are taken out of the last row's text.
+	gaps string
 }
 
 // exportFile reads an export one row ahead.
@@ -31,6 +34,8 @@ type exportFile struct {
 	read   func() (fileRow, error) // Its error at the end is io.EOF.
 	row    fileRow
 	err    error
+	// final is the row that is marked as the last, once it has been read.
+	final fileRow
 }
 
 func openExport(from io.Reader) (*exportFile, error) {
@@ -38,7 +43,7 @@ func openExport(from io.Reader) (*exportFile, error) {
 	f := &exportFile{format: deletion.FormatNDJSON, read: func() (fileRow, error) { return readNDJSON(in) }}
 	if first, err := in.Peek(1); err == nil && first[0] != '{' {
 		records := csv.NewReader(in)
-		if f.header, err = records.Read(); err != nil || !slices.Equal(f.header, columns) && !slices.Equal(f.header, columnsOf(1)) {
+		if f.header, err = records.Read(); err != nil || !isHeader(f.header) {
 			return nil, errors.New("the file begins neither with a JSON row nor with the header of a CSV export: " +
 				"verify an export as it was downloaded, not as a spreadsheet saved it")
 		}
@@ -46,6 +51,27 @@ func openExport(from io.Reader) (*exportFile, error) {
 	}
 	f.row, f.err = f.read()
 	return f, nil
+}
+
+func isHeader(cells []string) bool {
+	for version := 1; version <= ledger.Version; version++ {
+		if slices.Equal(cells, columnsOf(version)) {
+			return true
+		}
+	}
+	return false
+}
+
+// checkGaps is for a file that has been read to its end.
+func (f *exportFile) checkGaps(logged []deletion.Gap) error {
+	want := gapsText(logged)
+	if f.format == deletion.FormatCSV {
+		want = inert(want)
+	}
+	if f.final.last && f.final.gaps != want {
+		return errors.New("the last row of the export does not name the gaps in coverage that the log gives")
+	}
+	return nil
 }
 
 func (f *exportFile) exportIndex() (int64, error) {
@@ -73,7 +99,9 @@ func (f *exportFile) claims(yield func(claim, error) bool) {
 		case !yield(f.row.claim, nil):
 			return
 		}
-		ended = f.row.last
+		if ended = f.row.last; ended {
+			f.final = f.row
+		}
 		f.row, f.err = f.read()
 	}
 	yield(claim{}, err)
@@ -89,14 +117,15 @@ func readNDJSON(in *bufio.Reader) (row fileRow, err error) {
 		return row, err
 	}
 	var fields struct {
-		DeletionID  string `json:"deletionId"`
-		ExportIndex int64  `json:"exportIndex"`
+		DeletionID  string          `json:"deletionId"`
+		ExportIndex int64           `json:"exportIndex"`
+		Gaps        json.RawMessage `json:"gaps"`
 	}
 	if err := json.Unmarshal(text, &fields); err != nil {
 		return row, err
 	}
 	if text, row.last = bytes.CutSuffix(text, []byte(`,"last":true}`)); row.last {
-		text = append(text, '}')
+		text, row.gaps = append(bytes.TrimSuffix(text, append([]byte(`,"gaps":`), fields.Gaps...)), '}'), string(fields.Gaps)
 	}
 	row.claim, row.exportIndex = claim{fields.DeletionID, append(text, '\n')}, fields.ExportIndex
 	return row, nil
@@ -113,6 +142,9 @@ func readCSV(in *csv.Reader) (row fileRow, err error) {
 	}
 	if row.last = *cell("last") == "true"; row.last {
 		*cell("last") = "false"
+		if slices.Index(columns, "gaps") < len(cells) {
+			row.gaps, *cell("gaps") = *cell("gaps"), ""
+		}
 	}
 	row.claim = claim{*cell("deletionId"), csvLine(cells)}
 	return row, nil

@@ -129,8 +129,11 @@ func (p *replay) rowHashes(r expected) (hashes []byte, err error) {
 			continue
 		}
 		row := ledger.Row(&r.Deletion, r.Restores, *o.Result, o.Via, o.Index)
-		if p.version == 1 {
+		switch p.version {
+		case 1:
 			row.Context = deletion.Context{}
+		case 2:
+			row.Source, row.Batch = "", ""
 		}
 		text, err := p.spell(row)
 		if err != nil {

@@ -35,6 +35,7 @@ func (v Verifier) Answers(ctx context.Context) (summary ledger.Summary, err erro
 	err = v.replay(ctx, log, &p, func(raw deletion.Entry, entry ledger.Entry) error { return p.apply(raw.Index, entry) }, func() error {
 		excuse := excuseChanged(ctx, log)
 		headers := comparison{what: "/v1/deletions", excuse: excuse, hashes: func(e expected) ([]byte, error) {
+			e.Deletion.Origin = e.Deletion.Stated()
 			text, err := json.Marshal(e.Deletion)
 			return new(sha256.Sum256(text))[:], err
 		}}
@@ -132,6 +133,9 @@ func (v Verifier) Export(ctx context.Context, from io.Reader, index int64) (entr
 	}
 	rows := comparison{what: "the export", hashes: p.rowHashes, excuse: func(_ string, difference error) error { return difference }}
 	err = v.replay(ctx, log, &p, take, func() error { return rows.run(p.spool.NewestFirst(), file.claims, v.stage("rows")) })
+	if err == nil {
+		err = file.checkGaps(export.Gaps)
+	}
 	return entry, ledger.Summary{Head: log.Head, Records: rows.records, Rows: rows.rows}, err
 }
 

@@ -30,7 +30,7 @@ func (a *Actor) Can(ctx context.Context, verb, group, resource, namespace, name 
 		return false, a.refusal
 	}
 	c, asked := a.cluster, time.Now()
-	q := question{a.caller.User, strings.Join(a.caller.Groups, "\n") + "\n" + fmt.Sprint(a.caller.Extra), verb, group, resource, namespace, name}
+	q := question{a.caller.User, strings.Join(a.caller.Groups, "\n") + "\n" + fmt.Sprint(a.caller.Extra), verb, group, resource, namespace, name, a.reviewed}
 	changed, watched := c.index.RightsChanged()
 	if consistency == deletion.Cached && watched {
 		if known, found := c.answers.Get(q); found && known.(answer).at.Sub(changed) > authorizerLag {
@@ -78,11 +78,12 @@ func (a *Actor) WhyNot(ctx context.Context, verb string, object deletion.ObjectR
 }
 
 func (a *Actor) sendReview(ctx context.Context, q question) (status authorizationv1.SubjectAccessReviewStatus, err error) {
-	review, err := kube.Post(ctx, a.request(http.MethodPost, kube.AccessReviews, "", reduce.Typed, ""), &authorizationv1.SelfSubjectAccessReview{
-		Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &authorizationv1.ResourceAttributes{
-			Verb: q.verb, Group: q.group, Resource: q.resource, Namespace: q.namespace, Name: q.name,
-		}},
-	})
+	right := &authorizationv1.ResourceAttributes{Verb: q.verb, Group: q.group, Resource: q.resource, Namespace: q.namespace, Name: q.name}
+	if a.reviewed {
+		return a.cluster.askAbout(ctx, a.caller, right)
+	}
+	review, err := kube.Post(ctx, a.request(http.MethodPost, kube.AccessReviews, "", reduce.Typed, ""),
+		&authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: right}})
 	if apierrors.IsForbidden(err) {
 		return status, deletion.Errorf(deletion.CodeForbidden, "cluster %s does not let Cascade act as this caller: %s", a.cluster.name, err)
 	}
@@ -92,7 +93,10 @@ func (a *Actor) sendReview(ctx context.Context, q question) (status authorizatio
 	return review.Status, nil
 }
 
-type question struct{ user, groups, verb, group, resource, namespace, name string }
+type question struct {
+	user, groups, verb, group, resource, namespace, name string
+	reviewed                                             bool
+}
 
 type answer struct {
 	allowed bool

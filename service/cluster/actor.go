@@ -28,6 +28,8 @@ type Actor struct {
 	header  http.Header
 	// refusal is the answer to every call when the caller cannot be impersonated.
 	refusal error
+	// reviewed is set for a user whom the API server has named to Cascade's webhook.
+	reviewed bool
 }
 
 // As returns an Actor whose requests carry auditID, unless that is empty. It is cheap, and opens no connection.
@@ -53,6 +55,17 @@ func (c *Cluster) As(caller deletion.Caller, auditID string) *Actor {
 	}
 	return a
 }
+
+// AsReviewed is As for a user whom the API server has named. Cascade asks about their rights in its own name, since it may
+// not be allowed to impersonate them, or all that the cluster knows of them.
+func (c *Cluster) AsReviewed(user deletion.Caller, auditID string) *Actor {
+	a := c.As(deletion.Caller{User: user.User, Groups: user.Groups}, auditID)
+	a.caller, a.reviewed = user, true
+	return a
+}
+
+// Itself returns an Actor with Cascade's own rights.
+func (c *Cluster) Itself() *Actor { return &Actor{cluster: c} }
 
 // unfit reports whether a name would not arrive as it is. An empty user would mean Cascade's own account.
 func unfit(name string) bool {
@@ -107,7 +120,7 @@ func (a *Actor) sendDelete(ctx context.Context, r *plan.Resource, ref deletion.O
 		options.Preconditions.ResourceVersion = &opts.ResourceVersion
 	}
 	if dryRun {
-		options.DryRun = []string{metav1.DryRunAll}
+		options.DryRun = OwnDryRun
 	}
 	body, err := json.Marshal(options)
 	if err != nil {

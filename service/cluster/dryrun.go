@@ -22,6 +22,10 @@ var ErrInUse error = &apierrors.StatusError{ErrStatus: metav1.Status{
 	Message: "a Crossplane Usage protects it, as its label " + crossplaneInUse + " shows; delete that Usage first",
 }}
 
+// OwnDryRun says "All" twice, which the API server takes as once. Cascade's webhook knows its previews' dry runs by that,
+// and lets them by. Anyone else who copies it gains nothing but a dry run.
+var OwnDryRun = []string{metav1.DryRunAll, metav1.DryRunAll}
+
 // dryRunTries bounds how often a dry run follows an object that keeps changing.
 const dryRunTries = 3
 

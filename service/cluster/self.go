@@ -13,6 +13,9 @@ func (a *Actor) Identities() (caller, self deletion.Caller) {
 	if cat := a.cluster.api.LastCatalog(); cat != nil {
 		self = cat.Self
 	}
+	if a.reviewed {
+		return a.caller, self
+	}
 	if !a.cluster.impersonate {
 		return self, deletion.Caller{}
 	}
@@ -23,4 +26,10 @@ func (a *Actor) Identities() (caller, self deletion.Caller) {
 		caller.Groups = append(caller.Groups, "system:serviceaccounts", "system:serviceaccounts:"+namespace)
 	}
 	return caller, self
+}
+
+// WritesAs reports whether every write of Cascade's reaches the cluster under this name, whoever asked for it.
+func (c *Cluster) WritesAs(user string) bool {
+	cat := c.api.LastCatalog()
+	return !c.impersonate && cat != nil && cat.Self.User == user
 }

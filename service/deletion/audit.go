@@ -31,6 +31,9 @@ type Context struct {
 	DecisionReason string `json:"decisionReason,omitempty"`
 	// Absent unless someone has tried to restore the object.
 	Restore *ObjectRestore `json:"restore,omitempty"`
+	// API, or Cluster if another tool made the deletion.
+	Source Source `json:"source,omitempty" swaggertype:"string"`
+	Batch  string `json:"batch,omitempty"`
 } //	@name	Context
 
 // ObjectRestore is the restore that last brought an object back, or else the last that tried.
@@ -47,6 +50,8 @@ type ExportRow struct {
 	AuditRow
 	// The audit log entry that records the export, with its filter.
 	ExportIndex int64 `json:"exportIndex"`
+	// In the final row: the gaps in coverage that overlap the export's period.
+	Gaps []Gap `json:"gaps,omitempty"`
 	// Set in the final row. A file whose final row lacks it was cut off.
 	Last bool `json:"last,omitempty"`
 } //	@name	ExportRow
@@ -70,6 +75,8 @@ type Export struct {
 	Format ExportFormat `json:"format"`
 	// The rows are those of the log's first treeSize entries.
 	TreeSize int64 `json:"treeSize"`
+	// The gaps in coverage that overlap the filter's period.
+	Gaps []Gap `json:"gaps,omitempty"`
 }
 
 // Entry is one entry of the audit log.

@@ -1,10 +1,15 @@
 package deletion
 
+import "strings"
+
 // The groups that Cascade itself gives a meaning to.
 const (
 	GroupApprovers = "cascade:approvers"
 	GroupAuditors  = "cascade:auditors"
 )
+
+// ServiceAccountPrefix begins the user name of every ServiceAccount.
+const ServiceAccountPrefix = "system:serviceaccount:"
 
 // Caller is the Kubernetes identity that a bearer token maps to.
 type Caller struct {
@@ -21,3 +26,6 @@ type Caller struct {
 
 // Reaches reports whether the caller's name means anything in a cluster.
 func (c Caller) Reaches(cluster string) bool { return c.Cluster == "" || c.Cluster == cluster }
+
+// IsServiceAccount reports whether the caller is a program by its name.
+func (c Caller) IsServiceAccount() bool { return strings.HasPrefix(c.User, ServiceAccountPrefix) }

@@ -34,10 +34,12 @@ type Change struct {
 	// The SHA-256 of each encrypted snapshot chunk.
 	SnapshotDigests []string `json:"snapshotDigests,omitempty"`
 
-	// These three are history only: they alter no record.
+	// These are history only: they alter no record.
 	Denial      *Denial      `json:"denial,omitempty"`
 	Restoration *Restoration `json:"restoration,omitempty"`
 	Export      *Export      `json:"export,omitempty"`
+	Gap         *Gap         `json:"gap,omitempty"`
+	Override    *Override    `json:"override,omitempty"`
 }
 
 // ChangeType says what a change is chiefly about.
@@ -54,6 +56,8 @@ const (
 	ChangeSnapshots ChangeType = "Snapshots"
 	ChangeRestored  ChangeType = "Restored"
 	ChangeExported  ChangeType = "Exported"
+	ChangeGap       ChangeType = "CoverageGap"
+	ChangeOverride  ChangeType = "Override"
 )
 
 // RefusedChange ends a recorded or saved deletion that has touched nothing.

@@ -43,6 +43,10 @@ type Origin struct {
 	CreatedAt time.Time `json:"createdAt" format:"date-time"`
 	// The deletion that this one replays.
 	ReplayOf string `json:"replayOf,omitempty"`
+	// API, or Cluster if another tool made it.
+	Source Source `json:"source,omitempty" swaggertype:"string"`
+	// For the source Cluster: shared by the deletions of one burst from one user, such as a helm uninstall.
+	Batch string `json:"batch,omitempty"`
 } //	@name	Origin
 
 // LastAction returns the latest action of a type, or nil.
@@ -106,6 +110,8 @@ type Snapshots struct {
 	ExpiresAt *time.Time    `json:"expiresAt,omitempty" format:"date-time"`
 	// How many objects were kept: those that the requester could get.
 	Objects int `json:"objects,omitempty"`
+	// Another tool's deletion could not wait until all had been read.
+	Incomplete bool `json:"incomplete,omitempty"`
 } //	@name	Snapshots
 
 // SnapshotState is where a deletion's snapshots stand.

@@ -43,6 +43,8 @@ const (
 	CodeDeleteRefused   Code = "DeleteRefused"
 	CodePlanNotMet      Code = "PlanNotMet"
 	CodeTimedOut        Code = "TimedOut"
+	// CodeNotCarriedOut ends the record of another tool's DELETE that Cascade admitted, and that had no effect.
+	CodeNotCarriedOut Code = "NotCarriedOut"
 )
 
 // Error is an error that a caller may read, with the evidence behind it.

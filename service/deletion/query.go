@@ -30,6 +30,8 @@ type Filter struct {
 	User     string `json:"user,omitempty"`
 	Approver string `json:"approver,omitempty"`
 	Cluster  string `json:"cluster,omitempty"`
+	Source   Source `json:"source,omitempty"`
+	Batch    string `json:"batch,omitempty"`
 	// Namespace, Kind and Name must match one and the same object. A Namespace matches its own name, and the audit row of
 	// a cluster-scoped object matches the namespace of what took it along, as a claim does its volume.
 	Namespace string `json:"namespace,omitempty"`

@@ -25,7 +25,9 @@ const (
 // RestoreRequest asks to re-create what a deletion removed.
 type RestoreRequest struct {
 	// Say what would come back, and change nothing.
-	DryRun bool   `json:"dryRun,omitempty"`
+	DryRun bool `json:"dryRun,omitempty"`
+	// Restore every deletion of its batch, as one.
+	Batch  bool   `json:"batch,omitempty"`
 	Reason string `json:"reason,omitempty"`
 } //	@name	RestoreRequest
 

@@ -99,6 +99,8 @@ const (
 	WarnLocksOut WarningCode = "LocksOut"
 	// WarnProtectionRemoved marks a plan after which something that stays is guarded less.
 	WarnProtectionRemoved WarningCode = "ProtectionRemoved"
+	// WarnNotEnforced marks another tool's deletion that a rule would have stopped in an enforced namespace.
+	WarnNotEnforced WarningCode = "NotEnforced"
 )
 
 // Dangers lists the codes that can have danger severity, and so can be acknowledged.

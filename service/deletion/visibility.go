@@ -26,6 +26,21 @@ type Visibility struct {
 	Hides bool `json:"hides,omitempty"`
 }
 
+// With returns what one requester may see of two records together.
+func (s Visibility) With(other Visibility) Visibility {
+	if s.All || other.All {
+		return Visibility{All: true}
+	}
+	return Visibility{
+		Listable: union(s.Listable, other.Listable), Unlistable: union(s.Unlistable, other.Unlistable), Named: union(s.Named, other.Named),
+		HiddenCauses: s.HiddenCauses, Hides: s.Hides || other.Hides,
+	}
+}
+
+func union[T comparable](some, more []T) []T {
+	return slices.Concat(some, slices.DeleteFunc(slices.Clone(more), func(element T) bool { return slices.Contains(some, element) }))
+}
+
 // Scope is one kind in one namespace, or in none.
 type Scope struct {
 	Group     string `json:"group,omitempty"`

@@ -12,7 +12,7 @@ import (
 
 // act sends whatever is due, and reports whether that has outdated the last reading.
 func (r *run) act(ctx context.Context) (acted bool, err error) {
-	if r.halted() || !r.lease.Begun {
+	if r.halted() || !r.lease.Begun || r.record.External() {
 		return false, nil
 	}
 	r.acted = false

@@ -109,6 +109,8 @@ func (r *run) attempt(ctx context.Context) (again time.Duration, err error) {
 	switch err := r.prepare(ctx); {
 	case errors.Is(err, store.ErrLeaseLost), deletion.CodeOf(err) == deletion.CodeStoreUnavailable, ctx.Err() != nil:
 		return 0, cmp.Or(err, ctx.Err())
+	case err != nil && r.record.External() && !r.lease.Begun:
+		return r.awaitSight(ctx, err)
 	case err != nil:
 		// Whatever keeps it from beginning, the record must say so, and the deletion must reach its deadline.
 		r.Log.WarnContext(ctx, "a deletion cannot begin", "deletion", r.record.ID, "error", err)
@@ -116,6 +118,11 @@ func (r *run) attempt(ctx context.Context) (again time.Duration, err error) {
 		return r.conclude(ctx)
 	case r.record.Done:
 		return 0, nil
+	}
+	if r.record.External() && !r.lease.Begun {
+		if again, err := r.awaitRoot(ctx); err != nil || !r.lease.Begun {
+			return again, err
+		}
 	}
 	r.observe(ctx)
 	if err := r.begin(ctx); err != nil {
@@ -183,13 +190,16 @@ func (r *run) connect(ctx context.Context) error {
 		return deletion.Errorf(deletion.CodeClusterUnavailable, "the name %s now stands for another cluster", r.record.Cluster)
 	}
 	r.cluster, r.actor = found, found.As(r.record.Requester, r.record.ID)
+	if r.record.External() {
+		r.actor = found.AsReviewed(r.record.Requester, r.record.ID)
+	}
 	r.watch = r.follow(r)
 	return err
 }
 
 // prepare clears the way for the first write.
 func (r *run) prepare(ctx context.Context) error {
-	if err := r.connect(ctx); err != nil || r.lease.Begun || r.stopping() {
+	if err := r.connect(ctx); err != nil || r.lease.Begun || r.stopping() || r.record.External() {
 		return err
 	}
 	if err := r.clearToBegin(ctx); err != nil || r.record.Done {

@@ -3,13 +3,10 @@ package execute
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/cascade/cascade/service/deletion"
 	"github.com/cascade/cascade/service/restore"
 )
-
-const snapshotLifetime = 30 * 24 * time.Hour
 
 // takeSnapshots commits a deletion's snapshots. An attempt that ended before its first write may have taken some
 // already; they are replaced, since the objects may have changed meanwhile.
@@ -38,7 +35,7 @@ func (r *run) takeSnapshots(ctx context.Context) error {
 		return err
 	}
 	record, err := stored.Commit(ctx, last, deletion.Snapshots{
-		State: deletion.SnapshotsKept, ExpiresAt: new(deletion.Now().Add(snapshotLifetime)), Objects: objects,
+		State: deletion.SnapshotsKept, ExpiresAt: new(deletion.Now().Add(restore.Lifetime)), Objects: objects,
 	})
 	if err == nil {
 		r.record = record

@@ -14,7 +14,7 @@ import (
 )
 
 // Version is the format of the entries that this release writes, and the newest that it reads.
-const Version = 2
+const Version = 3
 
 // ChangeKeyAdded is the type of the log's first entry, and of each that brings in a new signing key.
 const ChangeKeyAdded deletion.ChangeType = "KeyAdded"

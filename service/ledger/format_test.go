@@ -51,6 +51,11 @@ func exampleIn(version int) (*log, []deletion.Key) {
 		origin.ClusterUID, result.DeletedBy = "51d2", deletion.ThisDeletion
 	}
 
+	var gaps []deletion.Gap
+	if version > 2 {
+		gaps = []deletion.Gap{{Cluster: "default", From: noon, Until: new(noon.Add(time.Minute)), Reason: deletion.GapCascadeDown}}
+	}
+
 	l := &log{}
 	var record ledger.Record
 	places := ledger.Places{}
@@ -72,7 +77,7 @@ func exampleIn(version int) (*log, []deletion.Key) {
 			Results: []deletion.Result{result},
 		}},
 		{Change: deletion.Change{Type: deletion.ChangeExported, Export: &deletion.Export{
-			Actor: st.Auditor, Filter: deletion.Filter{Namespace: "shop", Since: noon}, Format: deletion.FormatCSV, TreeSize: 7,
+			Actor: st.Auditor, Filter: deletion.Filter{Namespace: "shop", Since: noon}, Format: deletion.FormatCSV, TreeSize: 7, Gaps: gaps,
 		}}},
 	} {
 		if e.Version, e.At = version, noon; e.Step > 0 {
@@ -104,7 +109,7 @@ func exampleReceiptIn(version int) deletion.Receipt {
 // Verification rebuilds stored rows from old entries, so a type that comes to be spelt differently would fail every
 // database that a release has written.
 func TestTheBytesOfEntriesAndReceiptsStayTheSame(t *testing.T) {
-	for version, suffix := range map[int]string{1: "", 2: "-2"} {
+	for version, suffix := range map[int]string{1: "", 2: "-2", 3: "-3"} {
 		l, _ := exampleIn(version)
 		for name, got := range map[string][]byte{
 			"testdata/log" + suffix + ".ndjson":   bytes.Join(l.entries, []byte("\n")),
@@ -122,8 +127,8 @@ func TestTheBytesOfEntriesAndReceiptsStayTheSame(t *testing.T) {
 }
 
 func TestANewerFormatIsRefusedByName(t *testing.T) {
-	_, err := ledger.Decode([]byte(`{"version":3,"type":"Planned"}`))
-	wantError(t, err, "format version 3")
+	_, err := ledger.Decode([]byte(`{"version":4,"type":"Planned"}`))
+	wantError(t, err, "format version 4")
 }
 
 // This follows docs/log-format.md with nothing but the standard library.

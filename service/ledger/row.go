@@ -13,7 +13,7 @@ func Row(d *deletion.Deletion, restores Restores, result deletion.Result, via []
 	}
 	row := deletion.AuditRow{
 		Result: result, DeletionID: d.ID, Cluster: d.Cluster, Requester: d.Requester, Reason: d.Request.Reason, Via: via, EntryIndex: index,
-		Context: deletion.Context{Labels: d.Request.Labels, Restore: restores[result.Object.UID]},
+		Context: deletion.Context{Labels: d.Request.Labels, Restore: restores[result.Object.UID], Source: d.Stated().Source, Batch: d.Batch},
 	}
 	if approval := d.LastAction(deletion.ActionApprove); approval != nil {
 		row.ApprovedBy, row.DecisionReason = approval.Actor, approval.Reason

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/cascade/cascade/service/deletion"
@@ -18,6 +19,9 @@ type Term string
 
 // TermNeedsApproval marks the records that approvers may read.
 const TermNeedsApproval Term = "approval=required"
+
+// TermExternal marks the records of other tools' deletions. The source API is its absence.
+const TermExternal = Term("source=" + deletion.SourceCluster)
 
 // maxSearchable keeps a value well inside what a database can index.
 const maxSearchable = 400
@@ -56,6 +60,8 @@ func Terms(d *deletion.Deletion) []Term {
 	t.add("state", string(d.State))
 	t.add("cluster", d.Cluster)
 	t.add("approver", approvedBy(d))
+	t.add("source", string(d.Source))
+	t.add("batch", d.Batch)
 	t.addLabels(d.Request.Labels)
 	if d.Plan.ApprovalRequired && d.State != deletion.StatePlanned {
 		t = append(t, TermNeedsApproval)
@@ -71,11 +77,13 @@ func Terms(d *deletion.Deletion) []Term {
 }
 
 // FilterTerms returns the terms that a record must have to match, with the one that is likely to be rarest first.
+// No term stands for the source API: see TermExternal.
 func FilterTerms(f deletion.Filter) []Term {
 	var t, common terms
 	facets := FilterFacets(f)
 	t.add("uid", facets.UID)
 	t.add("name", facets.Name)
+	t.add("batch", f.Batch)
 	t.addLabels(f.Labels)
 	t.add("approver", f.Approver)
 	if f.State == deletion.StateSucceeded {
@@ -87,6 +95,9 @@ func FilterTerms(f deletion.Filter) []Term {
 	t.add("namespace", facets.Namespace)
 	t.add("outcome", string(f.Outcome))
 	t.add("kind", facets.Kind)
+	if f.Source == deletion.SourceCluster {
+		t = append(t, TermExternal)
+	}
 	t.add("cluster", f.Cluster)
 	return append(t, common...)
 }
@@ -129,8 +140,9 @@ func (f Facets) Match(object deletion.ObjectRef) bool {
 // MatchHeader reports whether a record meets those parts of a filter that concern neither objects nor time.
 func MatchHeader(f deletion.Filter, d *deletion.Deletion) bool {
 	has := Terms(d)
-	wanted := FilterTerms(deletion.Filter{State: f.State, User: f.User, Approver: f.Approver, Cluster: f.Cluster, Labels: f.Labels})
-	return !slices.ContainsFunc(wanted, func(term Term) bool { return !slices.Contains(has, term) })
+	wanted := FilterTerms(deletion.Filter{State: f.State, User: f.User, Approver: f.Approver, Cluster: f.Cluster, Batch: f.Batch, Labels: f.Labels})
+	return (f.Source == "" || f.Source == d.Stated().Source) &&
+		!slices.ContainsFunc(wanted, func(term Term) bool { return !slices.Contains(has, term) })
 }
 
 // MatchObject reports whether an object meets the parts of a filter that concern one.
@@ -144,8 +156,16 @@ func MatchResult(f deletion.Filter, r *deletion.Result, caused bool) bool {
 	if caused && FacetsOf(r.Object).Namespace == "" {
 		f.Namespace = ""
 	}
-	return MatchObject(f, r.Object) && (f.Outcome == "" || f.Outcome == r.Outcome) &&
-		(f.Since.IsZero() || !r.At.Before(f.Since)) && (f.Until.IsZero() || r.At.Before(f.Until))
+	return MatchObject(f, r.Object) && (f.Outcome == "" || f.Outcome == r.Outcome) && inPeriod(f, r.At)
+}
+
+// MatchOverride reports whether an override meets a filter's cluster, user, object and period.
+func MatchOverride(f deletion.Filter, o deletion.Override) bool {
+	return (f.Cluster == "" || f.Cluster == o.Cluster) && (f.User == "" || f.User == o.Actor.User) && MatchObject(f, o.Object) && inPeriod(f, o.At)
+}
+
+func inPeriod(f deletion.Filter, at time.Time) bool {
+	return (f.Since.IsZero() || !at.Before(f.Since)) && (f.Until.IsZero() || at.Before(f.Until))
 }
 
 func approvedBy(d *deletion.Deletion) string {

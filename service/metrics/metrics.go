@@ -23,6 +23,8 @@ type Metrics struct {
 	states     *prometheus.CounterVec
 	results    *prometheus.CounterVec
 	unverified prometheus.Counter
+	reviews    *prometheus.HistogramVec
+	covered    *prometheus.GaugeVec
 }
 
 // New makes a registry with Cascade's metrics and those of the Go runtime.
@@ -51,6 +53,12 @@ func New() *Metrics {
 		unverified: with.NewCounter(prometheus.CounterOpts{
 			Name: "cascade_unverified_records_total", Help: "Times that a stored deletion was not acted on, because the server's key does not vouch for it.",
 		}),
+		reviews: with.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "cascade_review_duration_seconds", Help: "Time to answer an admission review, by what became of it.", Buckets: seconds,
+		}, []string{"cluster", "result"}),
+		covered: with.NewGaugeVec(prometheus.GaugeOpts{
+			Name: "cascade_coverage_up", Help: "1 while other tools' deletions are seen, and 0 during a gap.",
+		}, []string{"cluster"}),
 	}
 	// A counter that first appears at 1 shows no increase.
 	for _, state := range deletion.States {
@@ -86,4 +94,18 @@ func (m *Metrics) Recorded(results []deletion.Result) {
 	for _, result := range results {
 		m.results.WithLabelValues(string(result.Outcome)).Inc()
 	}
+}
+
+// Reviewed times an admission review.
+func (m *Metrics) Reviewed(cluster, result string, took time.Duration) {
+	m.reviews.WithLabelValues(cluster, result).Observe(took.Seconds())
+}
+
+// Covered says whether a cluster is outside a gap in coverage.
+func (m *Metrics) Covered(cluster string, up bool) {
+	value := 0.0
+	if up {
+		value = 1
+	}
+	m.covered.WithLabelValues(cluster).Set(value)
 }

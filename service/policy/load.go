@@ -15,7 +15,8 @@ import (
 )
 
 type file struct {
-	Rules []*ruleText `yaml:"rules"`
+	Rules  []*ruleText `yaml:"rules"`
+	Exempt exemptions  `yaml:"exemptFromEnforcement"`
 }
 
 // ruleText is a rule as written. Nodes keep their lines, and tell an empty field from an absent one.
@@ -41,7 +42,7 @@ func Load(path string) (*Rules, error) {
 	if err != nil {
 		return nil, err
 	}
-	loaded := &Rules{}
+	loaded := &Rules{exempt: text.Exempt}
 	for i, written := range text.Rules {
 		if written == nil || written.line() == 0 {
 			return nil, fmt.Errorf("%s: rules[%d] is empty", path, i)

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -20,6 +21,7 @@ const maxEvidence = 100
 type Input struct {
 	Caller  deletion.Caller
 	Request deletion.Request
+	Source  deletion.Source
 	// Plan holds all of its items, unredacted.
 	Plan deletion.Plan
 	// Labels returns an item's labels.
@@ -31,7 +33,20 @@ type Input struct {
 
 // Rules are the rules of a policy file. They are safe for concurrent use. A nil *Rules has none.
 type Rules struct {
-	rules []rule
+	rules  []rule
+	exempt exemptions
+}
+
+// exemptions name the callers who are only warned, even in a namespace that asks for enforcement.
+type exemptions struct {
+	Users  []string `yaml:"users"`
+	Groups []string `yaml:"groups"`
+}
+
+// Exempts reports whether the file spares a caller enforcement.
+func (r *Rules) Exempts(caller deletion.Caller) bool {
+	return r != nil && (slices.Contains(r.exempt.Users, caller.User) ||
+		slices.ContainsFunc(caller.Groups, func(group string) bool { return slices.Contains(r.exempt.Groups, group) }))
 }
 
 // Check applies the protect label and then every rule. It returns the messages of the rules that want approval, or a

@@ -17,6 +17,7 @@ import (
 var closedSets = map[string][]string{
 	"object.fate":               texts(deletion.Fates),
 	"plan.dangers":              texts(deletion.Dangers),
+	"request.source":            texts(deletion.Sources),
 	"request.propagationPolicy": {"Background", "Foreground", "Orphan"},
 }
 

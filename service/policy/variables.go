@@ -23,6 +23,7 @@ type caller struct {
 
 type request struct {
 	Cluster           string            `cel:"cluster"`
+	Source            string            `cel:"source"`
 	PropagationPolicy string            `cel:"propagationPolicy"`
 	Snapshot          bool              `cel:"snapshot"`
 	Reason            string            `cel:"reason"`
@@ -90,7 +91,7 @@ func newVariables(in Input) *variables {
 		namespaces: map[string]map[string]string{"": nil},
 		caller:     caller{User: in.Caller.User, Groups: in.Caller.Groups, Client: in.Caller.Client, SourceIP: in.Caller.SourceIP},
 		request: request{
-			Cluster: in.Request.Cluster, PropagationPolicy: string(in.Request.PropagationPolicy),
+			Cluster: in.Request.Cluster, Source: string(in.Source), PropagationPolicy: string(in.Request.PropagationPolicy),
 			Snapshot: in.Request.WantsSnapshot(), Reason: in.Request.Reason, Labels: in.Request.Labels,
 		},
 		plan: plan{

@@ -67,6 +67,9 @@ func (p *planning) probeDependents(ctx context.Context) (map[types.UID]plan.Refu
 
 // admitTargets makes sure that the cluster will accept every DELETE that Cascade itself has to send.
 func (p *planning) admitTargets(ctx context.Context) error {
+	if p.review != nil {
+		return nil
+	}
 	var targets []deletion.Item
 	probe, seen := map[types.UID]bool{}, map[string]int{}
 	for _, item := range p.plan.Items {

@@ -3,6 +3,7 @@ package preflight
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -33,7 +34,7 @@ func (p *planning) stillAsShown(context.Context) error {
 // passesPolicy also notes which approvals the plan needs.
 func (p *planning) passesPolicy(ctx context.Context) (err error) {
 	p.plan.ApprovalReasons, err = p.checker.Rules.Check(ctx, policy.Input{
-		Caller: p.caller, Request: p.request, Plan: p.plan,
+		Caller: p.caller, Request: p.request, Source: p.source(), Plan: p.plan,
 		Labels:          func(uid types.UID) map[string]string { return p.objects[uid].Labels },
 		NamespaceLabels: func(namespace string) (map[string]string, error) { return p.labelsOf(ctx, namespace) },
 	})
@@ -59,8 +60,11 @@ func (p *planning) dangersAcknowledged(context.Context) error {
 	return policy.Unacknowledged(p.plan.Warnings, p.request.Acknowledge)
 }
 
-// approvalWasAskedFor is for a deletion that is past the point where it could be put before an approver.
+// approvalWasAskedFor is for a deletion that cannot be put before an approver, or no longer.
 func (p *planning) approvalWasAskedFor(context.Context) error {
+	if p.review != nil && p.plan.ApprovalRequired {
+		return deletion.Errorf(deletion.CodePolicyDenied, "policy wants a second person's approval: %s", strings.Join(p.plan.ApprovalReasons, "; "))
+	}
 	for _, reason := range p.plan.ApprovalReasons {
 		if p.approvalsClosed && !slices.Contains(p.saved.ApprovalReasons, reason) {
 			return deletion.Errorf(deletion.CodePolicyDenied, "It now needs an approval that was not asked for, so request it again: %s", reason)

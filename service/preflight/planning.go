@@ -31,6 +31,8 @@ type planning struct {
 	selection deletion.Selection
 	// approvalsClosed is set for a saved plan that has been executed.
 	approvalsClosed bool
+	// review is set when another tool sends the DELETE.
+	review *Review
 
 	clusterUID types.UID
 	targets    []target
@@ -131,8 +133,12 @@ func (p *planning) draw(ctx context.Context, input plan.Input) error {
 	for _, release := range input.Releases {
 		fresh = append(fresh, slices.Concat(release.Members, release.Records, release.Hooks, release.CRDs)...)
 	}
+	awaited := fresh
+	if p.review != nil && p.review.Routine { // An operator's short-lived objects must not each cost a list of every kind.
+		awaited = nil
+	}
 	var drawn deletion.Plan
-	err := p.cluster.Read(ctx, p.request.Consistency, fresh, func(view plan.View) (err error) {
+	err := p.cluster.Read(ctx, p.request.Consistency, awaited, func(view plan.View) (err error) {
 		if drawn, err = p.makeInTurn(ctx, view, input); err != nil {
 			return err
 		}
@@ -187,7 +193,7 @@ func (p *planning) note(view plan.View, drawn deletion.Plan, fresh []*plan.Objec
 		if p.objects[ref.UID] == nil {
 			p.objects[ref.UID] = view.Find(plan.KeyOf(ref))
 		}
-		if _, seen := p.namespaceLabels[ref.Namespace]; !seen && p.checker.Rules != nil && ref.Namespace != "" {
+		if _, seen := p.namespaceLabels[ref.Namespace]; !seen && (p.checker.Rules != nil || p.review != nil) && ref.Namespace != "" {
 			key := plan.KeyOf(deletion.ObjectRef{APIVersion: "v1", Kind: "Namespace", Name: ref.Namespace})
 			if namespace := view.Find(key); namespace != nil {
 				p.namespaceLabels[ref.Namespace] = namespace.Labels

@@ -47,6 +47,14 @@ type Verdict struct {
 	Refused []deletion.Item
 }
 
+// Record returns a new record of the verdict's plan, in a state.
+func (v Verdict) Record(id string, origin deletion.Origin, state deletion.State) *deletion.Deletion {
+	origin.Cluster, origin.ClusterUID, origin.Request = v.Request.Cluster, v.ClusterUID, v.Request
+	record := &deletion.Deletion{Snapshots: deletion.Snapshots{State: deletion.SnapshotsNone}}
+	record.Apply(deletion.Change{DeletionID: id, At: deletion.Now(), Origin: &origin, Plan: &v.Plan, Visibility: &v.Visibility, State: state})
+	return record
+}
+
 // Check judges a new, normalized request. An error means that there is no verdict: the request is malformed, names
 // what does not exist, or met a cluster that does not answer.
 //

@@ -55,7 +55,7 @@ func (r *run) furnish(ctx context.Context, s *step) verdict {
 		return stillGoing
 	}
 	now.Labels, now.Annotations = filledIn(now.Labels, was.Labels), filledIn(now.Annotations, was.Annotations)
-	now.Annotations[deletion.RestoredAnnotation] = r.Archive.vault.mark(s.ref.UID)
+	now.Annotations[deletion.RestoredAnnotation] = r.Archive.mark(s.ref.UID)
 	now.ImagePullSecrets, now.Secrets = union(now.ImagePullSecrets, was.ImagePullSecrets), union(now.Secrets, was.Secrets)
 	if now.AutomountServiceAccountToken == nil {
 		now.AutomountServiceAccountToken = was.AutomountServiceAccountToken

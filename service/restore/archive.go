@@ -134,23 +134,31 @@ func (p *packer) cut(chunks int) ([]byte, error) {
 // ErrDamaged says that a chunk is missing, was changed, or was sealed with another key.
 var ErrDamaged = errors.New("the snapshots cannot be opened")
 
-// Archive is an index of a deletion's snapshots. It is not safe for concurrent use.
+// Archive is an index of the snapshots of one deletion, or of several. It is not safe for concurrent use.
 type Archive struct {
-	vault  *Vault
+	// chunks counts those of all its deletions.
 	chunks int
-	fetch  func(ctx context.Context, number int) ([]byte, error)
 	index  map[types.UID]indexed
 	// held has the objects of the chunk that was read last.
 	held map[types.UID]json.RawMessage
 }
 
+// sealed is one deletion's chunks.
+type sealed struct {
+	vault  *Vault
+	chunks int
+	fetch  func(ctx context.Context, number int) ([]byte, error)
+}
+
 // indexed is what ordering a restore needs to know of a snapshot.
 type indexed struct {
-	chunk      int
-	omitted    omission
-	apiVersion string
-	created    metav1.Time
-	owners     []metav1.OwnerReference
+	in *sealed
+	// chunk is its chunk's number there, and order that chunk's place in the archive.
+	chunk, order int
+	omitted      omission
+	apiVersion   string
+	created      metav1.Time
+	owners       []metav1.OwnerReference
 }
 
 // Open reads every chunk once, so that damage is found before anything is written.
@@ -158,7 +166,7 @@ func (v *Vault) Open(ctx context.Context, chunks int, fetch func(ctx context.Con
 	if chunks == 0 {
 		return nil, fmt.Errorf("%w: there are no chunks", ErrDamaged)
 	}
-	a := &Archive{vault: v, chunks: chunks, fetch: fetch, index: map[types.UID]indexed{}}
+	a, in := &Archive{chunks: chunks, index: map[types.UID]indexed{}}, &sealed{v, chunks, fetch}
 	type line struct {
 		snapshot
 		Object struct {
@@ -169,8 +177,8 @@ func (v *Vault) Open(ctx context.Context, chunks int, fetch func(ctx context.Con
 		} `json:"object"`
 	}
 	for number := range chunks {
-		err := readChunk(ctx, a, number, func(l line) {
-			a.index[l.UID] = indexed{number, l.Omitted, l.APIVersion, l.Object.Metadata.Created, l.Object.Metadata.Owners}
+		err := readChunk(ctx, in, number, func(l line) {
+			a.index[l.UID] = indexed{in, number, number, l.Omitted, l.APIVersion, l.Object.Metadata.Created, l.Object.Metadata.Owners}
 		})
 		if err != nil {
 			return nil, err
@@ -179,11 +187,25 @@ func (v *Vault) Open(ctx context.Context, chunks int, fetch func(ctx context.Con
 	return a, nil
 }
 
+// Join takes in another deletion's snapshots, of the objects that it has none of.
+func (a *Archive) Join(other *Archive) {
+	for uid, entry := range other.index {
+		if have, known := a.index[uid]; !known || have.omitted != "" && entry.omitted == "" {
+			entry.order += a.chunks
+			a.index[uid] = entry
+		}
+	}
+	a.chunks += other.chunks
+}
+
+// mark is that of the deletion which holds the object's snapshot, so that restoring it alone or with others is the same.
+func (a *Archive) mark(uid types.UID) string { return a.index[uid].in.vault.mark(uid) }
+
 // content returns an object's JSON. Asking in the order of the chunks reads each of them once.
 func (a *Archive) content(ctx context.Context, uid types.UID) ([]byte, error) {
 	if a.held[uid] == nil {
 		a.held = map[types.UID]json.RawMessage{}
-		if err := readChunk(ctx, a, a.index[uid].chunk, func(s snapshot) { a.held[s.UID] = s.Object }); err != nil {
+		if err := readChunk(ctx, a.index[uid].in, a.index[uid].chunk, func(s snapshot) { a.held[s.UID] = s.Object }); err != nil {
 			return nil, err
 		}
 	}
@@ -193,14 +215,14 @@ func (a *Archive) content(ctx context.Context, uid types.UID) ([]byte, error) {
 	return a.held[uid], nil
 }
 
-func readChunk[Line any](ctx context.Context, a *Archive, number int, each func(Line)) error {
-	sealed, err := a.fetch(ctx, number)
+func readChunk[Line any](ctx context.Context, in *sealed, number int, each func(Line)) error {
+	chunk, err := in.fetch(ctx, number)
 	if err != nil {
 		return err
 	}
-	compressed, err := a.vault.aead.Open(nil, nil, sealed, position(number, a.chunks))
-	if err != nil && number < a.chunks-1 {
-		compressed, err = a.vault.aead.Open(nil, nil, sealed, position(number, 0))
+	compressed, err := in.vault.aead.Open(nil, nil, chunk, position(number, in.chunks))
+	if err != nil && number < in.chunks-1 {
+		compressed, err = in.vault.aead.Open(nil, nil, chunk, position(number, 0))
 	}
 	for lines := json.NewDecoder(flate.NewReader(bytes.NewReader(compressed))); err == nil && lines.More(); {
 		var line Line

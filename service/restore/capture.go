@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -18,6 +19,9 @@ const (
 	// More than fewOfAKind objects of one kind are a bulk read. Others are read batchSize at a time.
 	fewOfAKind, batchSize = 16, 8
 )
+
+// Lifetime is how long snapshots are kept.
+const Lifetime = 30 * 24 * time.Hour
 
 // Capturer takes a server's snapshots. Bulk reads queue apart from the rest, so they never hold up a small deletion.
 type Capturer struct{ objects, bulk *Gate }
@@ -40,38 +44,60 @@ func (c *Capturer) Capture(
 	ctx context.Context, from Source, vault *Vault, items []deletion.Item, put func([]byte) error,
 ) (last []byte, objects int, err error) {
 	p := &packer{vault: vault, cutAt: chunkSize, put: put}
-	read := func(gate *Gate, weight int, refs []deletion.ObjectRef) error {
-		leave, err := gate.Enter(ctx, from.Cluster.Name(), int64(weight))
-		if errors.Is(err, ErrBusy) {
-			return deletion.Errorf(deletion.CodeClusterUnavailable, "other large deletions are ahead of it")
-		}
-		if err != nil {
-			return err
-		}
-		defer leave()
-		return from.Actor.ReadWhole(ctx, refs, func(whole cluster.Whole) error {
-			s, err := from.snapshotOf(ctx, whole)
-			if err != nil {
-				return err
-			}
-			return p.add(s)
-		})
-	}
-	var few []deletion.ObjectRef
-	for _, refs := range toRead(items) {
-		if len(refs) <= fewOfAKind {
-			few = append(few, refs...)
-		} else if err := read(c.bulk, 1, refs); err != nil {
-			return nil, 0, err
-		}
-	}
-	for batch := range slices.Chunk(few, batchSize) {
-		if err := read(c.objects, len(batch), batch); err != nil {
+	for _, b := range batches(toRead(items)) {
+		if err := c.read(ctx, from, b, p.add); err != nil {
 			return nil, 0, err
 		}
 	}
 	last, err = p.finish()
 	return last, p.objects, err
+}
+
+// batch is what is read at one time.
+type batch struct {
+	refs []deletion.ObjectRef
+	bulk bool
+}
+
+// batches puts the bulk reads last, since a deadline may cut them short.
+func batches(byKind map[schema.GroupKind][]deletion.ObjectRef) []batch {
+	var few []deletion.ObjectRef
+	var small, bulk []batch
+	for _, refs := range byKind {
+		if len(refs) <= fewOfAKind {
+			few = append(few, refs...)
+		} else {
+			bulk = append(bulk, batch{refs, true})
+		}
+	}
+	for refs := range slices.Chunk(few, batchSize) {
+		small = append(small, batch{refs: refs})
+	}
+	return append(small, bulk...)
+}
+
+func (c *Capturer) read(ctx context.Context, from Source, b batch, keep func(snapshot) error) error {
+	gate, weight := c.objects, len(b.refs)
+	if b.bulk {
+		gate, weight = c.bulk, 1
+	}
+	leave, err := gate.Enter(ctx, from.Cluster.Name(), int64(weight))
+	if errors.Is(err, ErrBusy) {
+		return deletion.Errorf(deletion.CodeClusterUnavailable, "other large deletions are ahead of it")
+	}
+	if err != nil {
+		return err
+	}
+	defer leave()
+	return from.Actor.ReadWhole(ctx, b.refs, func(whole cluster.Whole) error { return from.keep(ctx, whole, keep) })
+}
+
+func (from Source) keep(ctx context.Context, whole cluster.Whole, keep func(snapshot) error) error {
+	s, err := from.snapshotOf(ctx, whole)
+	if err != nil {
+		return err
+	}
+	return keep(s)
 }
 
 func toRead(items []deletion.Item) map[schema.GroupKind][]deletion.ObjectRef {

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/cascade/cascade/service/cluster"
+	"github.com/cascade/cascade/service/cluster/helm"
 	"github.com/cascade/cascade/service/deletion"
 	"github.com/cascade/cascade/service/plan"
 )
@@ -148,8 +149,15 @@ func (r *run) findOrCreate(ctx context.Context, s *step, object *unstructured.Un
 		done = done.and(ownerDropped)
 	}
 	done = done.and(differences(object))
+	if r.Batch && s.item.Direct() {
+		if reinstated, err := helm.Reinstate(object); err != nil {
+			return failure(cannotCreate, err)
+		} else if reinstated {
+			done = done.and("It makes its Helm release deployed again.")
+		}
+	}
 	managers := appliers(object)
-	clean(object, owners.present, r.Archive.vault.mark(s.ref.UID))
+	clean(object, owners.present, r.Archive.mark(s.ref.UID))
 	if r.wouldCreate(s, append(containersOf(s.ref), prerequisites(s.ref, object)...)...) {
 		// The API server would refuse it for the lack of what a real restore makes first.
 		err = r.Actor.May(ctx, "create", s.ref)
@@ -186,7 +194,7 @@ func (r *run) find(ctx context.Context, s *step) (verdict, bool) {
 	case holder.GetUID() == s.ref.UID:
 		s.uid = s.ref.UID
 		return stillThere, true
-	case holder.GetAnnotations()[deletion.RestoredAnnotation] == r.Archive.vault.mark(s.ref.UID):
+	case holder.GetAnnotations()[deletion.RestoredAnnotation] == r.Archive.mark(s.ref.UID):
 		s.uid = holder.GetUID()
 		return verdict{outcome: deletion.RestoreAlready, code: http.StatusOK, message: "It has already been restored."}, true
 	}

@@ -29,6 +29,7 @@ const (
 	unreadable omission = "unreadable"
 	notFound   omission = "notFound"
 	unplanned  omission = "unplanned"
+	outOfTime  omission = "outOfTime"
 	// tooLarge is never written, but stored snapshots may have it.
 	tooLarge omission = "tooLarge"
 )
@@ -43,13 +44,14 @@ var omissions = map[omission]verdict{
 	diskGone:   gone("Its reclaim policy gave up the disk behind it. Bring its data back from a backup."),
 	unreadable: lasting(http.StatusForbidden, metav1.StatusReasonForbidden, "No snapshot was taken, because the requester could not get it."+fromManifest),
 	tooLarge:   gone("No snapshot was taken, because the deletion's snapshots had reached their size limit." + fromManifest),
+	outOfTime:  gone("No snapshot was taken, because it could not be read before the tool that deleted it had to be answered." + fromManifest),
 	notFound:   gone("No snapshot was taken, because it could not be found before the deletion began." + fromManifest),
 	unplanned:  gone("No snapshot was taken, because the plan did not foresee its deletion." + fromManifest),
 }
 
 // lacking reports whether a restore would have wanted the object.
 func (o omission) lacking() bool {
-	return o == unreadable || o == tooLarge || o == notFound || o == unplanned
+	return o == unreadable || o == tooLarge || o == outOfTime || o == notFound || o == unplanned
 }
 
 // makers are the kinds whose controllers make objects of a kind.

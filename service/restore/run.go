@@ -36,6 +36,8 @@ type Order struct {
 	Items   []deletion.Item
 	Results []deletion.Result
 	DryRun  bool
+	// Batch is set when they are those of several deletions by another tool, which may have been a helm uninstall.
+	Batch bool
 }
 
 // Prepared is a restore that has written nothing yet.
@@ -89,7 +91,7 @@ func (p *Prepared) Run(ctx context.Context, report func(deletion.RestoreResult))
 
 // createAll reads a stage's snapshots chunk by chunk, no faster than they are created.
 func (r *run) createAll(ctx context.Context, stage []*step) {
-	slices.SortStableFunc(stage, func(a, b *step) int { return r.Archive.index[a.ref.UID].chunk - r.Archive.index[b.ref.UID].chunk })
+	slices.SortStableFunc(stage, func(a, b *step) int { return r.Archive.index[a.ref.UID].order - r.Archive.index[b.ref.UID].order })
 	inFlight := semaphore.NewWeighted(maxInFlight)
 	r.each(stage, func(s *step) func() verdict {
 		if ctx.Err() == nil {

@@ -93,6 +93,8 @@ func TestEveryRouteAsEveryRole(t *testing.T) {
 		{"GET /v1/audit/checkpoint", none, auditors},
 		{"GET /v1/audit/consistency?from=1&to=2", none, auditors},
 		{"GET /v1/audit/keys", none, auditors},
+		{"GET /v1/audit/coverage", none, auditors},
+		{"GET /v1/audit/overrides", none, auditors},
 	} {
 		method, pattern, _ := strings.Cut(c.route, " ")
 		route, _, _ := strings.Cut(c.route, "?")

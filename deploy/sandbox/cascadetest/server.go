@@ -22,6 +22,8 @@ type Options struct {
 	DataDir  string
 	// Kubeconfig defaults to the sandbox's.
 	Kubeconfig string
+	// Admission serves reviews, on an address of the server's own. InstallWebhook has the cluster send them.
+	Admission bool
 	// Flags are added to cascade serve.
 	Flags []string
 	// Binary defaults to a build of this tree.
@@ -37,7 +39,9 @@ type Server struct {
 	Options
 	// URL stays the same over a restart.
 	URL string
-	Env *sandboxtest.Env
+	// AdmissionAddress does too.
+	AdmissionAddress string
+	Env              *sandboxtest.Env
 
 	log    lockedBuffer
 	cmd    *exec.Cmd
@@ -65,6 +69,11 @@ func Start(t testing.TB, env *sandboxtest.Env, options Options) *Server {
 		options.Binary = Binary(t)
 	}
 	s := &Server{Options: options, Env: env}
+	if options.Admission {
+		var err error
+		s.AdmissionAddress, err = env.ReserveAddress()
+		check(t, err)
+	}
 	t.Cleanup(func() {
 		s.Kill()
 		log := s.Log()
@@ -88,6 +97,9 @@ func (s *Server) Restart(t testing.TB) {
 	args := append([]string{
 		"serve", "--listen", listen, "--kubeconfig", s.Kubeconfig, "--database", s.Database, "--data-dir", s.DataDir,
 	}, s.Flags...)
+	if s.Admission {
+		args = append(args, "--admission-listen", s.AdmissionAddress)
+	}
 	cmd, exited, logged := exec.CommandContext(context.Background(), s.Binary, args...), make(chan struct{}), len(s.Log())
 	cmd.Dir, cmd.Stdout, cmd.Stderr = s.DataDir, &s.log, &s.log
 	check(t, cmd.Start())

@@ -60,21 +60,34 @@ type releaseContents struct {
 	uninstalled bool
 }
 
-// decodeRelease reads a record, which is JSON, gzipped, in base64. Its errors quote nothing from it, since a release
-// holds the values of its Secrets.
-func decodeRelease(data []byte) (releaseContents, error) {
-	var contents releaseContents
+var errDamaged = errors.New("it is damaged")
+
+// unpack returns the JSON of a record, which is gzipped and in base64.
+func unpack(data []byte) ([]byte, error) {
 	unzipped, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, bytes.NewReader(data)))
 	if err != nil {
-		return contents, errors.New("it is not gzip in base64")
+		return nil, errors.New("it is not gzip in base64")
 	}
-	text, err := io.ReadAll(io.LimitReader(unzipped, maxReleaseBytes+1))
-	if len(text) > maxReleaseBytes {
-		return contents, errors.New("it unpacks to more than 64 MiB")
+	switch text, err := io.ReadAll(io.LimitReader(unzipped, maxReleaseBytes+1)); {
+	case len(text) > maxReleaseBytes:
+		return nil, errors.New("it unpacks to more than 64 MiB")
+	case err != nil:
+		return nil, errDamaged
+	default:
+		return text, nil
+	}
+}
+
+// decodeRelease reads a record. Its errors quote nothing from it, since a release holds the values of its Secrets.
+func decodeRelease(data []byte) (releaseContents, error) {
+	var contents releaseContents
+	text, err := unpack(data)
+	if err != nil {
+		return contents, err
 	}
 	var record helmRecord
-	if err != nil || json.Unmarshal(text, &record) != nil {
-		return contents, errors.New("it is damaged")
+	if json.Unmarshal(text, &record) != nil {
+		return contents, errDamaged
 	}
 	contents.uninstalled = record.Info.Status == "uninstalled"
 	if contents.members, err = namedIn(record.Manifest); err != nil {

@@ -2,6 +2,7 @@ package reduce
 
 import (
 	"slices"
+	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -21,9 +22,16 @@ func mutatingWebhooks(o *plan.Object, c *admissionv1.MutatingWebhookConfiguratio
 	o.Spec = spec
 }
 
+// OwnWebhooks ends the name of each of Cascade's own webhooks.
+const OwnWebhooks = ".admission.cascade"
+
 func validatingWebhooks(o *plan.Object, c *admissionv1.ValidatingWebhookConfiguration) {
 	spec := &plan.AdmissionSpec{}
 	for _, hook := range c.Webhooks {
+		// They refuse neither Cascade nor Kubernetes' controllers, and would have every dependent probed for nothing.
+		if strings.HasSuffix(hook.Name, OwnWebhooks) {
+			continue
+		}
 		shared := matching(hook.NamespaceSelector, hook.ObjectSelector, hook.MatchConditions)
 		shared.Webhook, shared.Gatekeeper = hook.Name, webhookBackend(spec, hook.ClientConfig, hook.FailurePolicy)
 		addRules(spec, shared, hook.Rules...)

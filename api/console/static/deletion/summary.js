@@ -5,7 +5,7 @@ import { callerText, count, number, words } from "../lib/words.js";
 import { mark, prose, reference, time } from "../ui/marks.js";
 import { firstOf, notice, section, warning } from "../ui/notice.js";
 
-export function facts({ requester, cluster, createdAt, finishedAt, request, replayOf, snapshots, state, plan }) {
+export function facts({ requester, cluster, createdAt, finishedAt, request, replayOf, source, snapshots, state, plan }) {
   const labels = Object.entries(request.labels ?? {}).map(([key, value]) => h("bdi", { class: "tag" }, `${key}=${value}`));
   const kept = snapshots.state === "Kept" && snapshots.expiresAt ? `Kept until ${snapshots.expiresAt.slice(0, 10)}` : snapshots.state;
   const fact = (name, value) => value && h("div", {}, h("dt", {}, name), h("dd", {}, value));
@@ -15,12 +15,13 @@ export function facts({ requester, cluster, createdAt, finishedAt, request, repl
     fact("Cluster", cluster),
     fact("Policy", request.propagationPolicy),
     fact("Requester", prose(callerText(requester.user, requester.client))),
+    fact("Made with", source === "Cluster" && "Another tool"),
     fact(state === "Planned" ? "Previewed" : "Requested", time(createdAt)),
     finishedAt
       ? fact("Finished", time(finishedAt))
       : fact("Lapses", plan.expiresAt && !["Running", "Blocked"].includes(state) && time(plan.expiresAt)),
     fact("Grace period", "gracePeriodSeconds" in request && count(request.gracePeriodSeconds, "second")),
-    fact("Snapshots", finishedAt ? kept : request.snapshot === false && "None, so no restore"),
+    fact("Snapshots", finishedAt ? kept + (snapshots.incomplete ? ", incomplete" : "") : request.snapshot === false && "None, so no restore"),
     fact("Replay of", replayOf && h("a", { href: deletionLink(replayOf) }, `…${replayOf.slice(-12)}`)),
     fact("Labels", labels.length > 0 && h("span", { class: "row" }, labels)),
     fact("Reason", request.reason && prose(request.reason)),

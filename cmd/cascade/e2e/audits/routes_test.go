@@ -120,6 +120,8 @@ func checkExports(t *testing.T, w world, want []deletion.AuditRow) {
 	for i, line := range lines {
 		var row deletion.ExportRow
 		st.Check(t, json.Unmarshal(line, &row))
+		equal(t, "whether it names the gap of a server with no webhook", len(row.Gaps) == 1, row.Last)
+		row.Gaps = nil
 		equal(t, "a row", row, deletion.ExportRow{AuditRow: want[i], ExportIndex: header("Cascade-Export-Index"), Last: i == len(want)-1})
 	}
 	entry := read[deletion.Page[deletion.Entry]](w, fmt.Sprint("/v1/audit/entries?start=", header("Cascade-Export-Index"))).Items[0]

@@ -145,6 +145,7 @@ if anything is left undone: each Failed line says what to do.`,
 		ValidArgsFunction: c.completeIDs(""),
 	}
 	(*dryRun)(&request.DryRun).bind(cmd, "only say what would come back")
+	cmd.Flags().BoolVar(&request.Batch, "batch", false, "restore every deletion of the same burst too, such as all of a helm uninstall")
 	bindReason(cmd, &request.Reason)
 	return c.command(cmd, func(ctx context.Context, s *session.Session, args []string) error {
 		return s.Restore(ctx, args[0], request)

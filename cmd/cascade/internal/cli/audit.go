@@ -2,11 +2,14 @@ package cli
 
 import (
 	"context"
+	"iter"
 
 	"github.com/spf13/cobra"
 
+	"github.com/cascade/cascade/api/client"
 	"github.com/cascade/cascade/cmd/cascade/internal/cli/session"
 	"github.com/cascade/cascade/cmd/cascade/internal/cli/view"
+	"github.com/cascade/cascade/service/deletion"
 )
 
 func newAuditCommand() *cobra.Command {
@@ -17,35 +20,61 @@ func newAuditCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(newAuditObjectsCommand(), newAuditExportCommand(), newAuditReceiptCommand(), newAuditCheckpointCommand(), newAuditKeysCommand(),
-		newAuditVerifyCommand(), newAuditRotateCommand())
+	cmd.AddCommand(newAuditObjectsCommand(), newAuditExportCommand(), newAuditOverridesCommand(), newAuditCoverageCommand(),
+		newAuditReceiptCommand(), newAuditCheckpointCommand(), newAuditKeysCommand(), newAuditVerifyCommand(), newAuditRotateCommand())
 	return cmd
 }
 
 func newAuditObjectsCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "objects",
+		Short:   "Find who deleted an object, when and why",
+		Example: "  cascade audit objects -n shop --kind Secret --since 30d",
+	}
+	return auditList(cmd, (*filterFlags).bindRows, (*client.Client).AuditObjects, "objects", view.View.AuditRows)
+}
+
+func newAuditCoverageCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "coverage",
+		Short:   "List the times in which other tools' deletions could have gone unseen",
+		Example: "  cascade audit coverage --since 30d",
+	}
+	return auditList(cmd, (*filterFlags).bindPeriod, (*client.Client).AuditCoverage, "gaps", view.View.Gaps)
+}
+
+func newAuditOverridesCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "overrides",
+		Short:   "Find who took off a protect or enforce label, or forced a finalizer or a pod",
+		Example: "  cascade audit overrides -n shop --since 30d",
+	}
+	return auditList(cmd, (*filterFlags).bindOverrides, (*client.Client).AuditOverrides, "overrides", view.View.Overrides)
+}
+
+// auditList makes cmd print one of the audit trail's lists.
+func auditList[T any](
+	cmd *cobra.Command, bind func(*filterFlags, *cobra.Command, *connection),
+	list func(*client.Client, context.Context, deletion.Filter) iter.Seq2[T, error], noun string, show func(view.View, []T),
+) *cobra.Command {
 	var (
 		filter filterFlags
 		limit  uint
 	)
 	c := connection{formats: plainFormats}
-	cmd := &cobra.Command{
-		Use:     "objects",
-		Short:   "Find who deleted an object, when and why",
-		Example: "  cascade audit objects -n shop --kind Secret --since 30d",
-		Args:    cobra.NoArgs,
-	}
-	filter.bindRows(cmd, &c)
+	cmd.Args = cobra.NoArgs
+	bind(&filter, cmd, &c)
 	bindLimit(cmd, &limit)
 	return c.command(cmd, func(ctx context.Context, s *session.Session, _ []string) error {
 		matching, err := filter.read()
 		if err != nil {
 			return err
 		}
-		rows, err := session.Take(s, s.Client.AuditObjects(ctx, matching), limit)
+		rows, err := session.Take(s, list(s.Client, ctx, matching), limit)
 		if err != nil {
 			return err
 		}
-		return session.PrintList(s, rows, "objects", view.View.AuditRows)
+		return session.PrintList(s, rows, noun, show)
 	})
 }
 

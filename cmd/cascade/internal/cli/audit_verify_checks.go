@@ -12,6 +12,7 @@ import (
 
 	"github.com/cascade/cascade/cmd/cascade/internal/cli/terminal"
 	"github.com/cascade/cascade/service/audit"
+	"github.com/cascade/cascade/service/deletion"
 	"github.com/cascade/cascade/service/ledger"
 	"github.com/cascade/cascade/service/utf8text"
 	"github.com/cascade/cascade/store"
@@ -59,8 +60,19 @@ func (v *verification) verifyExport(ctx context.Context, trust ledger.Trust, pro
 	}
 	filter, err := json.Marshal(entry.Export.Filter)
 	return fmt.Sprintf("Verified the export: it holds just what the log gives (deletions: %d, rows: %d).\n"+
-		"Filter:     %s\nExported:   by %q at %s, from the first %d entries\n%s", s.Records, s.Rows,
-		filter, entry.Export.Actor.User, entry.At.Format(time.RFC3339), entry.Export.TreeSize, describeLog(s.Head, trust)), err
+		"Filter:     %s\nExported:   by %q at %s, from the first %d entries\n%s%s", s.Records, s.Rows,
+		filter, entry.Export.Actor.User, entry.At.Format(time.RFC3339), entry.Export.TreeSize,
+		describeGaps(entry.Export.Gaps), describeLog(s.Head, trust)), err
+}
+
+func describeGaps(gaps []deletion.Gap) string {
+	return strings.Join(deletion.Each(gaps, func(gap deletion.Gap) string {
+		until := "the export"
+		if gap.Until != nil {
+			until = gap.Until.Format(time.RFC3339)
+		}
+		return fmt.Sprintf("Gap:        %q in cluster %q, from %s until %s\n", gap.Reason, gap.Cluster, gap.From.Format(time.RFC3339), until)
+	}), "")
 }
 
 func (v *verification) verifyReceipt(_ context.Context, trust ledger.Trust, _ ledger.Progress) (string, error) {

@@ -40,16 +40,25 @@ func (f *filterFlags) bind(cmd *cobra.Command, c *connection) {
 	flags.Var(single{(*string)(&f.filter.State)}, "state", "the deletion's state; saved plans appear only with Planned")
 	flags.Var(single{&f.filter.User}, "user", "who asked")
 	flags.Var(single{&f.filter.Approver}, "approver", "who approved")
-	flags.Var(single{&f.filter.Cluster}, "cluster", "the cluster's name")
+	flags.Var(single{(*string)(&f.filter.Source)}, "source", "API, or Cluster for what other tools deleted")
+	flags.Var(single{&f.filter.Batch}, "batch", "the batch of one burst of such deletions")
 	flags.VarP(single{&f.filter.Namespace}, "namespace", "n", "an object's namespace (default: any)")
 	flags.BoolP("all-namespaces", "A", true, "")
 	_ = flags.MarkHidden("all-namespaces") // It is the default, and is taken because fingers type it.
 	flags.Var(single{&f.filter.Kind}, "kind", "an object's kind, as kubectl spells it, such as deploy")
 	flags.Var(single{&f.filter.Name}, "name", "an object's name")
 	flags.StringArrayVarP(&f.labels, "label", "l", nil, "a label of the request, as key=value; may be repeated")
+	completeFlag(cmd, "state", oneOf(deletion.States))
+	completeFlag(cmd, "source", oneOf(deletion.Sources))
+	f.bindPeriod(cmd, c)
+}
+
+// bindPeriod adds the filters that every list has.
+func (f *filterFlags) bindPeriod(cmd *cobra.Command, c *connection) {
+	flags := cmd.Flags()
+	flags.Var(single{&f.filter.Cluster}, "cluster", "the cluster's name")
 	flags.Var(single{&f.since}, "since", "from this on: an age such as 36h or 7d, a date (UTC) or an RFC 3339 time")
 	flags.Var(single{&f.until}, "until", "before this, in the same forms")
-	completeFlag(cmd, "state", oneOf(deletion.States))
 	completeFlag(cmd, "cluster", c.completeClusters)
 }
 
@@ -59,6 +68,15 @@ func (f *filterFlags) bindRows(cmd *cobra.Command, c *connection) {
 	cmd.Flags().Var(single{&f.filter.UID}, "uid", "an object's UID")
 	cmd.Flags().Var(single{(*string)(&f.filter.Outcome)}, "outcome", "what happened to it, such as Deleted")
 	completeFlag(cmd, "outcome", oneOf(deletion.Outcomes))
+}
+
+func (f *filterFlags) bindOverrides(cmd *cobra.Command, c *connection) {
+	flags := cmd.Flags()
+	flags.Var(single{&f.filter.User}, "user", "who did it")
+	flags.VarP(single{&f.filter.Namespace}, "namespace", "n", "the object's namespace (default: any)")
+	flags.Var(single{&f.filter.Name}, "name", "the object's name")
+	flags.Var(single{&f.filter.UID}, "uid", "the object's UID")
+	f.bindPeriod(cmd, c)
 }
 
 func (f *filterFlags) read() (filter deletion.Filter, err error) {

@@ -15,6 +15,8 @@ type Config struct {
 	TLSCert, TLSKey string
 	TrustedProxies  []string
 
+	AdmissionListen, AdmissionClientCA, AdmissionService string
+
 	Kubeconfig              string
 	Contexts                []string
 	Impersonate, Accelerate bool
@@ -39,6 +41,8 @@ func (s *Config) check() error {
 		return errors.New("--impersonate=false gives every caller the kubeconfig's rights, so --listen must be a loopback address")
 	case s.Pprof != "" && !isLoopback(s.Pprof):
 		return errors.New("--pprof needs no token, so it must be a loopback address")
+	case s.AdmissionListen == "" && s.AdmissionClientCA+s.AdmissionService != "":
+		return errors.New("--admission-client-ca and --admission-service need --admission-listen")
 	case (s.TLSCert == "") != (s.TLSKey == ""):
 		return errors.New("--tls-cert and --tls-key go together")
 	case min(s.MaxBody, s.MaxSavedPlanBytes) < 1 || min(s.Limits.Targets, s.Limits.PlanItems, s.Limits.Labels, s.Limits.ReasonChars) < 1:

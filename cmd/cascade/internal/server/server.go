@@ -110,12 +110,30 @@ func Start(ctx context.Context, s Config) (_ *Server, err error) {
 		return nil, err
 	}
 
+	// Reviews are answered a little longer than the API, and need the index until then.
+	indexing := ctx
+	if s.AdmissionListen != "" {
+		reviews, err := s.bindReviews(ctx, cascade, clusters, secrets.Snapshot)
+		if err != nil {
+			for _, site := range sites {
+				_ = site.listener.Close()
+			}
+			return nil, err
+		}
+		log.InfoContext(ctx, "serving admission reviews", "url", reviews.url())
+		var stopIndexing context.CancelFunc
+		indexing, stopIndexing = context.WithCancel(context.WithoutCancel(ctx))
+		group.Go(func() error {
+			defer stopIndexing()
+			return reviews.serve(ctx)
+		})
+	}
 	for _, site := range sites {
 		group.Go(func() error { return site.serve(ctx) })
 	}
 	for _, c := range clusters {
 		group.Go(func() error {
-			c.Run(ctx)
+			c.Run(indexing)
 			return nil
 		})
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/cascade/cascade/cmd/cascade/internal/cli/view"
 	"github.com/cascade/cascade/service/deletion"
 )
 
@@ -19,6 +20,10 @@ func (s *Session) Export(ctx context.Context, filter deletion.Filter, format str
 		return fmt.Errorf("the export is incomplete: %w", err)
 	}
 	s.Err.Say("Entry %d of the audit log records this export.", rows.Index)
+	if rows.Gaps > 0 {
+		s.Err.Say("Its period has %s in coverage, in which other tools' deletions could have gone unseen.", view.Count(rows.Gaps, "gap"))
+		s.Err.Suggest("To list them", "audit", "coverage")
+	}
 	return nil
 }
 

@@ -25,6 +25,10 @@ func (v View) Record(d *deletion.Deletion) {
 	v.field("Cluster", d.Cluster)
 	v.field("Targets", v.some(deletion.Each(d.Request.Targets, targetName)))
 	v.field("Requester", through(d.Requester.User, d.Requester.Client))
+	if d.External() {
+		v.field("Source", "Cluster (another tool sent the DELETE)")
+	}
+	v.field("Batch", d.Batch)
 	v.field("Reason", d.Request.Reason)
 	var labels []string
 	for _, key := range slices.Sorted(maps.Keys(d.Request.Labels)) {
@@ -47,7 +51,11 @@ func (v View) Record(d *deletion.Deletion) {
 		v.field("Expires", instant(*d.Plan.ExpiresAt))
 	}
 	if s := d.Snapshots; s.State == deletion.SnapshotsKept && s.ExpiresAt != nil {
-		v.field("Snapshots", fmt.Sprintf("%s, until %s", Count(s.Objects, "object"), instant(*s.ExpiresAt)))
+		kept := fmt.Sprintf("%s, until %s", Count(s.Objects, "object"), instant(*s.ExpiresAt))
+		if s.Incomplete {
+			kept += "; incomplete, because the rest could not be read in time"
+		}
+		v.field("Snapshots", kept)
 	} else if s.State != deletion.SnapshotsNone {
 		v.field("Snapshots", string(s.State))
 	}

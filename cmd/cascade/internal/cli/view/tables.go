@@ -24,10 +24,10 @@ func table[T any](v View, header string, narrow int, items []T, row func(T) []st
 
 // Deletions writes a table of deletions.
 func (v View) Deletions(all []deletion.Deletion) {
-	table(v, "ID,STATE,USER,AGE,OBJECTS,TARGET,CLUSTER,REASON", 6, all, func(d deletion.Deletion) []string {
+	table(v, "ID,STATE,USER,AGE,OBJECTS,TARGET,CLUSTER,REASON,SOURCE", 6, all, func(d deletion.Deletion) []string {
 		return []string{
 			d.ID, string(d.State), d.Requester.User, duration.HumanDuration(max(time.Since(d.CreatedAt), 0)),
-			strconv.Itoa(d.Plan.Summary.Delete), v.brief(Subject(d.Request)), d.Cluster, v.brief(d.Request.Reason),
+			strconv.Itoa(d.Plan.Summary.Delete), v.brief(Subject(d.Request)), d.Cluster, v.brief(d.Request.Reason), string(d.Source),
 		}
 	})
 }
@@ -46,10 +46,31 @@ func Subject(request deletion.Request) string {
 
 // AuditRows writes a table of the audit trail.
 func (v View) AuditRows(rows []deletion.AuditRow) {
-	table(v, "TIME,OUTCOME,KIND,OBJECT,USER,REASON,APPROVER,CLUSTER,DELETION,UID", 6, rows, func(r deletion.AuditRow) []string {
+	table(v, "TIME,OUTCOME,KIND,OBJECT,USER,REASON,APPROVER,CLUSTER,DELETION,UID,SOURCE", 6, rows, func(r deletion.AuditRow) []string {
 		return []string{
 			instant(r.At), string(r.Outcome) + byWhom(r.DeletedBy), r.Object.Kind, nameIn("", r.Object), r.Requester.User, v.brief(r.Reason),
-			r.ApprovedBy, r.Cluster, r.DeletionID, string(r.Object.UID),
+			r.ApprovedBy, r.Cluster, r.DeletionID, string(r.Object.UID), string(r.Source),
+		}
+	})
+}
+
+// Gaps writes a table of gaps in coverage.
+func (v View) Gaps(gaps []deletion.Gap) {
+	table(v, "CLUSTER,FROM,UNTIL,REASON", 4, gaps, func(gap deletion.Gap) []string {
+		until := "still open"
+		if gap.Until != nil {
+			until = instant(*gap.Until)
+		}
+		return []string{gap.Cluster, instant(gap.From), until, string(gap.Reason)}
+	})
+}
+
+// Overrides writes a table of overrides.
+func (v View) Overrides(overrides []deletion.Override) {
+	table(v, "TIME,OVERRIDE,KIND,OBJECT,USER,CLUSTER,UID", 5, overrides, func(o deletion.Override) []string {
+		return []string{
+			instant(o.At), strings.TrimSpace(string(o.Type) + " " + o.Finalizer), o.Object.Kind, nameIn("", o.Object), o.Actor.User,
+			o.Cluster, string(o.Object.UID),
 		}
 	})
 }
