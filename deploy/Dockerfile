@@ -16,6 +16,6 @@ COPY --from=build /cascade /usr/local/bin/cascade
 COPY --from=build --chown=65532:65532 /writable/ /
 USER 65532:65532
 ENV PATH=/usr/local/bin CASCADE_LISTEN=:8080 CASCADE_DATA_DIR=/data
-EXPOSE 8080
+EXPOSE 8080 8443
 ENTRYPOINT ["cascade"]
 CMD ["serve"]

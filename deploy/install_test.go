@@ -25,6 +25,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/util/cert"
 
+	"github.com/cascade/cascade/deploy/sandbox"
 	"github.com/cascade/cascade/deploy/sandbox/cascadetest"
 	"github.com/cascade/cascade/deploy/sandbox/sandboxtest"
 	"github.com/cascade/cascade/service/deletion"
@@ -38,7 +39,10 @@ type container struct {
 	env        []string
 	kubeconfig string
 	url        string
-	client     *http.Client
+	// reviews is where it serves them, and stop ends it.
+	reviews string
+	stop    func()
+	client  *http.Client
 }
 
 func (r release) container(t *testing.T, binary string) *container {
@@ -68,6 +72,9 @@ func (r release) container(t *testing.T, binary string) *container {
 			value = string(r.secret(t, from.Name)[from.Key])
 		case variable.Name == "CASCADE_LISTEN":
 			value = listener.Addr().String()
+		case variable.Name == "CASCADE_ADMISSION_LISTEN":
+			c.reviews = must(r.ReserveAddress())
+			value = c.reviews
 		case filepath.IsAbs(value):
 			value = filepath.Join(root, value)
 		}
@@ -137,7 +144,11 @@ func (c *container) start(t *testing.T) {
 		_ = cmd.Wait()
 		close(exited)
 	}()
-	t.Cleanup(func() { <-exited })
+	c.stop = func() {
+		_ = cmd.Process.Kill()
+		<-exited
+	}
+	t.Cleanup(c.stop)
 	for _, probe := range []*corev1.Probe{c.spec.StartupProbe, c.spec.LivenessProbe, c.spec.ReadinessProbe} {
 		sandboxtest.Eventually(t, probe.HTTPGet.Path, func() bool {
 			select {
@@ -172,11 +183,13 @@ func TestTheChartDoesTheMainJob(t *testing.T) {
 	binary := cascadetest.Binary(t)
 
 	t.Run("with its defaults", func(t *testing.T) {
-		r := newRelease(t)
+		// Its webhook sees a whole cluster.
+		r := newReleaseIn(t, sandboxtest.New(t, sandbox.Options{NoPostgres: true}))
 		output(t, r.helm(t, "install", "cascade", chart))
 		c := r.container(t, binary)
-		c.start(t)
+		auditor := r.startBehindService(t, c)
 		r.mainJob(t, c)
+		r.webhookJob(t, c, auditor)
 	})
 
 	t.Run("with Postgres, replicas, TLS, auth and policy", func(t *testing.T) {
@@ -186,7 +199,7 @@ func TestTheChartDoesTheMainJob(t *testing.T) {
 		r.Apply(t, r.namespace, fmt.Sprintf(`{apiVersion: v1, kind: Secret, metadata: {name: own}, stringData: {url: %q, tls.crt: %q, tls.key: %q}}`,
 			r.Database(t), certificate, key))
 		output(t, r.helm(t, "install", "cascade", chart, "--set-file", "policy=policy.example.yaml", "--set",
-			"replicas=2,postgres.secretName=own,tls.secretName=own,auth.localTokens=true,trustedProxies={127.0.0.2,127.0.1.0/24}"))
+			"admission.enabled=false,replicas=2,postgres.secretName=own,tls.secretName=own,auth.localTokens=true,trustedProxies={127.0.0.2,127.0.1.0/24}"))
 		c := r.container(t, binary)
 		c.client.Transport = &http.Transport{TLSClientConfig: &tls.Config{RootCAs: must(cert.NewPoolFromBytes(certificate))}}
 		c.start(t)

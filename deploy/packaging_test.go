@@ -55,8 +55,9 @@ type release struct {
 	namespace string
 }
 
-func newRelease(t *testing.T) release {
-	env := sandboxtest.Shared(t)
+func newRelease(t *testing.T) release { return newReleaseIn(t, sandboxtest.Shared(t)) }
+
+func newReleaseIn(t *testing.T, env *sandboxtest.Env) release {
 	r := release{Env: env, namespace: env.Namespace(t)}
 	env.Apply(t, "", `{apiVersion: v1, kind: Namespace, metadata: {name: `+r.namespace+`, labels: {pod-security.kubernetes.io/enforce: restricted}}}`)
 	return r
@@ -117,15 +118,15 @@ func TestRenderingTwiceGivesTheSameBytes(t *testing.T) {
 			t.Errorf("%s:\n%s", values, diff)
 		}
 	}
-	if out, err := r.helm(t, "template", chart, "--kube-version", "1.26.0").CombinedOutput(); err == nil {
-		t.Errorf("it admits a cluster without aggregated discovery:\n%s", out)
+	if out, err := r.helm(t, "template", chart, "--kube-version", "1.27.0").CombinedOutput(); err == nil {
+		t.Errorf("it admits a cluster whose webhooks have no match conditions:\n%s", out)
 	}
 }
 
 func TestImpersonationCanBeNarrowed(t *testing.T) {
 	t.Parallel()
 	r := newRelease(t)
-	output(t, r.helm(t, "install", "cascade", chart, "--set-json",
+	output(t, r.helm(t, "install", "cascade", chart, "--set", "admission.enabled=false", "--set-json",
 		`rbac.impersonate={"users":["alice"],"groups":["shop"],"serviceAccountNamespaces":["`+r.namespace+`"]}`))
 	impersonates := func(resource, namespace, name string) bool {
 		return r.may(t, authorizationv1.ResourceAttributes{Verb: "impersonate", Resource: resource, Namespace: namespace, Name: name})

@@ -39,6 +39,12 @@ tls:
   # A Secret of type kubernetes.io/tls. Without one, Cascade serves plain HTTP.
   secretName: ""
 
+# The admission webhook, which records, guards and keeps for a restore what kubectl, Helm and GitOps tools delete.
+admission:
+  enabled: true
+  # A ConfigMap whose key ca.crt holds the authority that must have signed the API server's client certificate.
+  clientCAConfigMap: ""
+
 # Addresses or CIDR ranges whose X-Forwarded-For is believed.
 trustedProxies: []
 logFormat: json

@@ -82,6 +82,13 @@ spec:
             - {name: CASCADE_TLS_CERT, value: /etc/cascade/tls/tls.crt}
             - {name: CASCADE_TLS_KEY, value: /etc/cascade/tls/tls.key}
             {{- end }}
+            {{- if .Values.admission.enabled }}
+            - {name: CASCADE_ADMISSION_LISTEN, value: ":8443"}
+            - {name: CASCADE_ADMISSION_SERVICE, value: {{ printf "%s/%s-admission" .Release.Namespace (include "cascade.name" .) | quote }}}
+            {{- if .Values.admission.clientCAConfigMap }}
+            - {name: CASCADE_ADMISSION_CLIENT_CA, value: /etc/cascade/client-ca/ca.crt}
+            {{- end }}
+            {{- end }}
             {{- with .Values.trustedProxies }}
             - {name: CASCADE_TRUSTED_PROXIES, value: {{ join "," . | quote }}}
             {{- end }}
@@ -90,6 +97,9 @@ spec:
             {{- end }}
           ports:
             - {name: api, containerPort: 8080}
+            {{- if .Values.admission.enabled }}
+            - {name: admission, containerPort: 8443}
+            {{- end }}
           # Migrations run before it listens.
           startupProbe:
             httpGet: {path: /healthz, port: api, scheme: {{ $scheme }}}
@@ -110,6 +120,9 @@ spec:
             {{- if $value.secretName }}
             - {name: {{ $name }}, mountPath: /etc/cascade/{{ $name }}, readOnly: true}
             {{- end }}
+            {{- end }}
+            {{- if .Values.admission.clientCAConfigMap }}
+            - {name: client-ca, mountPath: /etc/cascade/client-ca, readOnly: true}
             {{- end }}
             {{- with .Values.extraVolumeMounts }}
             {{- toYaml . | nindent 12 }}
@@ -137,6 +150,10 @@ spec:
         - name: {{ $name }}
           secret: {secretName: {{ quote $value.secretName }}, defaultMode: 0440}
         {{- end }}
+        {{- end }}
+        {{- with .Values.admission.clientCAConfigMap }}
+        - name: client-ca
+          configMap: {name: {{ quote . }}}
         {{- end }}
         {{- with .Values.extraVolumes }}
         {{- toYaml . | nindent 8 }}
