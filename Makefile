@@ -49,7 +49,7 @@ fuzz: ## Run each fuzz target for FUZZTIME
 		$(GO) test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 100x "$$(dirname "$$file")"; \
 	done
 
-demo: ## Preview, delete and audit a small app on a throwaway cluster
+demo: ## Undo a kubectl deletion, then preview, delete and audit an app, on a throwaway cluster
 	@$(GO) run ./cmd/dev/demo
 
 bench: ## Measure previews and deletions beside kubectl

@@ -45,6 +45,7 @@ type row struct {
 
 var rows = []row{
 	{"fast-collector", fastCollector, (*bench).cascadeAgainstFastCollector},
+	{"admission", fastCollector, (*bench).admission},
 	{"preview", small, (*bench).previewInSmallCluster},
 	{"growth", small, (*bench).previewBaseline},
 	{"one", small, (*bench).oneObject},

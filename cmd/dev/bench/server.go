@@ -28,7 +28,7 @@ type server struct {
 	exited chan struct{}
 }
 
-func (b *bench) startServer(ctx context.Context) (*server, error) {
+func (b *bench) startServer(ctx context.Context, flags ...string) (*server, error) {
 	progress("starting the server")
 	addresses, err := freeAddresses(2)
 	if err != nil {
@@ -52,6 +52,7 @@ func (b *bench) startServer(ctx context.Context) (*server, error) {
 	}
 	cmd := exec.CommandContext(life, b.binary, "serve", "--listen", addresses[0], "--pprof", s.pprof, "--rate-limit", "0",
 		"--kubeconfig", b.box.Kubeconfig(), "--database", b.database, "--data-dir", data)
+	cmd.Args = append(cmd.Args, flags...)
 	cmd.Stdout, cmd.Stderr, cmd.Env = log, log, b.environment()
 	start := time.Now()
 	go func() {

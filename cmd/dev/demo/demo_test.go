@@ -53,6 +53,7 @@ func TestWithoutATerminalItShowsTheTourAndExits(t *testing.T) {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	for _, want := range []string{
+		"$ kubectl delete", "Restore: 1 restored",
 		"Warning InUse", "3 × Pod web-", "Plan: 11 to delete, 1 left over", "Succeeded: 13 deleted", "shop/data-db-0   demo   Shop is retired", "audit verify",
 	} {
 		if !strings.Contains(string(out), want) {

@@ -1,4 +1,4 @@
-// Command demo previews, deletes and audits a small app on a throwaway cluster, using Cascade's command line. On a
+// Command demo undoes a kubectl deletion on a throwaway cluster, and then previews, deletes and audits a small app. On a
 // terminal it then keeps serving until interrupted.
 package main
 
@@ -51,6 +51,7 @@ Or, in another terminal:
 
   export CASCADE_SERVER=%[1]s KUBECONFIG=%[3]q PATH=%[4]q:"$PATH"
   export CASCADE_TOKEN=%[2]s
+  kubectl delete namespace shop --dry-run=server
   cascade delete namespace shop
 
 Or call the API:

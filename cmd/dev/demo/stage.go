@@ -79,7 +79,11 @@ func (s *stage) serve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	args := []string{"serve", "--listen", address, "--kubeconfig", s.box.Kubeconfig(), "--data-dir", s.data}
+	reviews, err := s.box.ReserveAddress()
+	if err != nil {
+		return err
+	}
+	args := []string{"serve", "--listen", address, "--admission-listen", reviews, "--kubeconfig", s.box.Kubeconfig(), "--data-dir", s.data}
 	stop, err := s.box.StartGuest(ctx, s.binary(), args, func(ctx context.Context) error {
 		clusters, err := server.Clusters(ctx)
 		if err == nil && !clusters[0].Index.Synced {
@@ -87,9 +91,32 @@ func (s *stage) serve(ctx context.Context) error {
 		}
 		return err
 	})
-	if err == nil {
-		s.stopServer = stop
+	if err != nil {
+		return err
 	}
+	s.stopServer = stop
+	return s.installWebhook(ctx, server, "https://"+reviews)
+}
+
+// installWebhook returns once the cluster shows Cascade every deletion.
+func (s *stage) installWebhook(ctx context.Context, server *client.Client, url string) error {
+	manifest, err := output(s.command(ctx, s.binary(), "admission", "manifest", "--url", url))
+	if err == nil {
+		err = s.apply(ctx, []byte(manifest))
+	}
+	if err != nil {
+		return err
+	}
+	return wait.PollUntilContextTimeout(ctx, pollInterval, patience, true, func(ctx context.Context) (bool, error) {
+		gaps, err := client.Collect(server.AuditCoverage(ctx, deletion.Filter{Since: time.Now()}))
+		return len(gaps) == 0, err
+	})
+}
+
+func (s *stage) apply(ctx context.Context, manifest []byte) error {
+	apply := s.command(ctx, s.box.Bin("kubectl"), "apply", "--filename", "-")
+	apply.Stdin = bytes.NewReader(manifest)
+	_, err := output(apply)
 	return err
 }
 
@@ -112,13 +139,15 @@ func output(cmd *exec.Cmd) (string, error) {
 	return strings.TrimSpace(string(out)), nil
 }
 
-// installShop returns once the shop's controllers have made all that they will.
 func (s *stage) installShop(ctx context.Context) error {
-	apply := s.command(ctx, s.box.Bin("kubectl"), "apply", "--filename", "-")
-	apply.Stdin = bytes.NewReader(shop)
-	if _, err := output(apply); err != nil {
+	if err := s.apply(ctx, shop); err != nil {
 		return err
 	}
+	return s.awaitShop(ctx)
+}
+
+// awaitShop returns once the shop's controllers have made all that they will.
+func (s *stage) awaitShop(ctx context.Context) error {
 	cluster, err := kubernetes.NewForConfig(s.box.Config())
 	if err != nil {
 		return err
