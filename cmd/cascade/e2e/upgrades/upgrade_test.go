@@ -21,7 +21,10 @@ import (
 )
 
 // releases has one commit for each format version.
-var releases = []string{"5acb11f"}
+var releases = []string{first, "99f06a0"}
+
+// first did not sign saved plans, and its chart rendered the keys.
+const first = "5acb11f"
 
 func TestMain(m *testing.M) {
 	sandboxtest.Main(m, sandbox.Options{ShareCluster: true, SharePostgres: true})
@@ -63,9 +66,11 @@ func TestWhatAReleaseStoredOpensWhole(t *testing.T) {
 	sandboxtest.SkipIfQuick(t)
 	for _, commit := range releases {
 		binary := build(t, commit)
-		t.Run(commit+"/Postgres", func(t *testing.T) { upgrade(t, cascadetest.Options{Binary: binary}) })
-		t.Run(commit+"/chart", func(t *testing.T) { upgradeChart(t, filepath.Join(filepath.Dir(binary), chart)) })
-		t.Run(commit+"/SQLite", func(t *testing.T) { upgrade(t, cascadetest.Options{Binary: binary, SQLite: true}) })
+		t.Run(commit+"/Postgres", func(t *testing.T) { upgrade(t, commit, cascadetest.Options{Binary: binary}) })
+		if commit == first {
+			t.Run(commit+"/chart", func(t *testing.T) { upgradeChart(t, filepath.Join(filepath.Dir(binary), chart)) })
+		}
+		t.Run(commit+"/SQLite", func(t *testing.T) { upgrade(t, commit, cascadetest.Options{Binary: binary, SQLite: true}) })
 	}
 }
 
@@ -84,7 +89,7 @@ func upgradeChart(t *testing.T, old string) {
 	}
 }
 
-func upgrade(t *testing.T, options cascadetest.Options) {
+func upgrade(t *testing.T, commit string, options cascadetest.Options) {
 	t.Parallel()
 	env := sandboxtest.Shared(t)
 	options.Flags = []string{"--policy", save(t, []byte(`rules: [{name: ask, when: '"ticket" in request.labels', effect: RequireApproval, message: Ask.}]`))}
@@ -122,6 +127,7 @@ func upgrade(t *testing.T, options cascadetest.Options) {
 		{"--since", save(t, get("/v1/audit/checkpoint"))},
 	}
 	record := auditor.Get(t, done)
+	record.Source = deletion.SourceAPI
 	old.Stop(t)
 
 	options = old.Options
@@ -141,9 +147,12 @@ func upgrade(t *testing.T, options cascadetest.Options) {
 	admin.Await(t, blocked.ID, deletion.StateSucceeded)
 	env.Release(t, given)
 	sandboxtest.Eventually(t, "a late result", func() bool { return admin.Get(t, cancelled.ID).Results.Summary.Deleted == 1 })
-	// Nothing vouches for it, so it can be read and replayed, but not executed.
-	admin.Act(t, saved, "execute", nil).Problem(t, http.StatusConflict, deletion.CodePlanStale)
-	admin.Execute(t, admin.Act(t, saved, "replay", nil).Deletion(t, http.StatusOK).ID)
+	if commit == first {
+		// Nothing vouches for it, so it can be read and replayed, but not executed.
+		admin.Act(t, saved, "execute", nil).Problem(t, http.StatusConflict, deletion.CodePlanStale)
+		saved = admin.Act(t, saved, "replay", nil).Deletion(t, http.StatusOK).ID
+	}
+	admin.Execute(t, saved)
 
 	t.Log(run(t, "", server.Binary, "audit", "verify", "--key", key, "--data-dir", server.DataDir, "--database", server.Database))
 	for _, args := range evidence {
