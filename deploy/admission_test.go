@@ -59,13 +59,18 @@ func (r release) webhookJob(t *testing.T, c *container, auditor cascadetest.Call
 		t.Errorf("the record is %+v", d)
 	}
 
+	// A Service with no address keeps the API server from dialling one.
+	check(t, r.Client.CoreV1().Services(r.namespace).Delete(t.Context(), "cascade-admission", metav1.DeleteOptions{}))
+	r.Apply(t, r.namespace, `{apiVersion: v1, kind: Service, spec: {clusterIP: None, ports: [{name: https, port: 443, targetPort: admission}],
+  selector: {app.kubernetes.io/name: cascade, app.kubernetes.io/instance: cascade}}, metadata: {name: cascade-admission,
+  labels: {app.kubernetes.io/managed-by: Helm}, annotations: {meta.helm.sh/release-name: cascade, meta.helm.sh/release-namespace: `+r.namespace+`}}}`)
+	check(t, r.Client.AdmissionregistrationV1().ValidatingWebhookConfigurations().Delete(t.Context(), r.webhooks(t).Name, metav1.DeleteOptions{}))
+	output(t, r.helm(t, "upgrade", "cascade", chart))
+	sandboxtest.Eventually(t, "an upgrade to bring the webhooks back", func() bool { return len(r.webhooks(t).Webhooks) > 0 })
+
 	c.stop()
 	r.Apply(t, "", `{apiVersion: v1, kind: Namespace, metadata: {name: `+r.namespace+`, labels: {cascade/enforce: "true"}}}`)
-	check(t, r.Client.CoreV1().Services(r.namespace).Delete(t.Context(), "cascade-admission", metav1.DeleteOptions{}))
 	before := r.webhooks(t)
-	// A Service with no address keeps the API server from dialling one.
-	r.Apply(t, r.namespace, `{apiVersion: v1, kind: Service, spec: {clusterIP: None}, metadata: {name: cascade-admission,
-  labels: {app.kubernetes.io/managed-by: Helm}, annotations: {meta.helm.sh/release-name: cascade, meta.helm.sh/release-namespace: `+r.namespace+`}}}`)
 	output(t, r.helm(t, "upgrade", "cascade", chart, "--set", "logFormat=text"))
 	if after := r.webhooks(t); after.Generation != before.Generation {
 		t.Errorf("the upgrade changed the webhooks to %+v", after.Webhooks)

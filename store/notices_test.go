@@ -38,7 +38,7 @@ func TestANoticeIsTriedAgainUntilItArrivesOrIsGivenUp(t *testing.T) {
 		}})
 		first := receive(t, arrived)
 		equal(t, "the notice", *first.Deletion, StateNotice{
-			ID: d.ID, State: deletion.StateSucceeded, Done: true, Cluster: "default", Requester: "alice", Step: 4,
+			ID: d.ID, State: deletion.StateSucceeded, Done: true, Cluster: "default", Source: deletion.SourceAPI, Requester: "alice", Step: 4,
 			Summary: deletion.ResultSummary{Total: 1, Deleted: 1},
 		})
 		equal(t, "the later tries", []Notice{receive(t, arrived), receive(t, arrived)}, []Notice{first, first})

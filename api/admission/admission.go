@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"strings"
 	"time"
 
 	admissionv1 "k8s.io/api/admission/v1"
@@ -28,24 +27,29 @@ const (
 // Handler answers reviews for several clusters, each under its secret path.
 type Handler struct {
 	// byPath is keyed by a hash, so that the time of a lookup says nothing of the secret.
-	byPath map[[sha256.Size]byte]*external.Reviewer
+	byPath map[[sha256.Size]byte]route
+}
+
+type route struct {
+	reviewer    *external.Reviewer
+	failsClosed bool
 }
 
 // New makes a Handler.
 func New(reviewers []*external.Reviewer) *Handler {
-	h := &Handler{byPath: map[[sha256.Size]byte]*external.Reviewer{}}
+	h := &Handler{byPath: map[[sha256.Size]byte]route{}}
 	for _, r := range reviewers {
-		h.byPath[sha256.Sum256([]byte(r.Identity.Path(r.Cluster.Name())))] = r
+		h.byPath[sha256.Sum256([]byte(r.Identity.Path(r.Cluster.Name())))] = route{r, false}
+		h.byPath[sha256.Sum256([]byte(r.Identity.EnforcedPath(r.Cluster.Name())))] = route{r, true}
 	}
 	return h
 }
 
 // ServeHTTP logs nothing and quotes nothing: the path is a secret, and the body may hold a Secret's values.
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	path, failsClosed := strings.CutSuffix(r.URL.Path, webhook.EnforcedSuffix)
-	reviewer := h.byPath[sha256.Sum256([]byte(path))]
+	to, known := h.byPath[sha256.Sum256([]byte(r.URL.Path))]
 	switch {
-	case reviewer == nil:
+	case !known:
 		http.Error(w, "This is not the path of any cluster's reviews. See cascade admission manifest.", http.StatusForbidden)
 		return
 	case r.Method != http.MethodPost:
@@ -63,9 +67,13 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "The body is not an AdmissionReview of admission.k8s.io/v1 in JSON.", http.StatusBadRequest)
 		return
 	}
-	answer, err := reviewer.Answer(r.Context(), external.Review{Request: review.Request, FailsClosed: failsClosed, Timeout: timeoutOf(r)})
+	answer, err := to.reviewer.Answer(r.Context(), external.Review{Request: review.Request, FailsClosed: to.failsClosed, Timeout: timeoutOf(r)})
 	if err != nil {
-		http.Error(w, err.Error(), http.StatusBadRequest)
+		status := http.StatusBadRequest
+		if deletion.CodeOf(err) == deletion.CodeForbidden {
+			status = http.StatusForbidden
+		}
+		http.Error(w, err.Error(), status)
 		return
 	}
 	response := responseTo(answer)

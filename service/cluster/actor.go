@@ -133,7 +133,7 @@ func (a *Actor) sendDelete(ctx context.Context, r *plan.Resource, ref deletion.O
 		SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body).Do(kube.Quiet(ctx))
 	// An extension server's reply follows no rule that we know, so it proves nothing.
 	if err := result.Error(); err != nil || dryRun || r.Aggregated {
-		return false, err
+		return false, withoutReviewPath(err)
 	}
 	switch reply, _ := result.Get(); reply := reply.(type) { // Nor does one that cannot be decoded.
 	case *metav1.Status:

@@ -4,12 +4,14 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"regexp"
 	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/net"
@@ -80,5 +82,17 @@ func (c *Cluster) DryRunEviction(ctx context.Context, namespace, name string) (w
 	}
 	result := c.api.Request(http.MethodPost, pods, namespace, reduce.Typed, "").Name(name).SubResource("eviction").
 		Param("dryRun", metav1.DryRunAll).SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body).Do(kube.Quiet(ctx))
-	return deletion.Each(result.Warnings(), func(w net.WarningHeader) string { return w.Text }), result.Error()
+	return deletion.Each(result.Warnings(), func(w net.WarningHeader) string { return w.Text }), withoutReviewPath(result.Error())
+}
+
+var reviewPath = regexp.MustCompile(`/review/[0-9a-f]{64}`)
+
+// withoutReviewPath keeps the webhook's secret, which the API server quotes when it cannot call it, out of records.
+func withoutReviewPath(err error) error {
+	status, answered := kube.StatusOf(err)
+	if !answered || !reviewPath.MatchString(status.Message) {
+		return err
+	}
+	status.Message, status.Details = reviewPath.ReplaceAllString(status.Message, "/review/…"), nil
+	return &apierrors.StatusError{ErrStatus: status}
 }

@@ -70,7 +70,7 @@ func (a *Actor) patch(ctx context.Context, obj *plan.Object, ops []operation, dr
 	}
 	ctx, cancel := context.WithTimeout(ctx, kube.RequestLimit)
 	defer cancel()
-	err = req.Do(kube.Quiet(ctx)).Error()
+	err = withoutReviewPath(req.Do(kube.Quiet(ctx)).Error())
 
 	status, _ := kube.StatusOf(err)
 	switch {

@@ -48,7 +48,11 @@ func (r *run) awaitRoot(ctx context.Context) (again time.Duration, err error) {
 	case explained:
 		return 0, r.notCarriedOut(ctx)
 	}
-	root.deletedBy, r.lease.Begun = cmp.Or(root.deletedBy, deletion.ThisDeletion), true
+	// A root that went late may have waited for a slow webhook, or been taken by a controller. That is left open.
+	if admission.IntactAt.Sub(admission.At) < UsualDelay {
+		root.deletedBy = cmp.Or(root.deletedBy, deletion.ThisDeletion)
+	}
+	r.lease.Begun = true
 	return 0, nil
 }
 

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/cascade/cascade/service/cluster"
 	"github.com/cascade/cascade/service/deletion"
@@ -37,14 +39,13 @@ func (r *Reviewer) admit(ctx context.Context, q *request, verdict preflight.Revi
 	next := store.Admission{Fingerprint: r.fingerprint(q, verdict), OpenedAt: q.arrived, Patience: execute.LongestDelay}
 	retries := was.Fingerprint == next.Fingerprint
 	if retries && was.DeletionID != "" && time.Since(was.OpenedAt) < repeatWindow {
-		next = was
-		next.At, next.IntactAt = deletion.Now(), time.Time{}
-		return Answer{DeletionID: was.DeletionID, Warnings: cautions(verdict)}, r.Store.SwapAdmission(ctx, was, next)
+		return Answer{DeletionID: was.DeletionID, Warnings: cautions(verdict)}, r.Store.SwapAdmission(ctx, was, readmitted(was))
 	}
 	if retries {
 		next.Patience = retryPatience
 	}
-	if intact, err := r.awaitEarlier(ctx, q, verdict, past); !intact || err != nil {
+	taken, err := r.awaitEarlier(ctx, q, verdict, past)
+	if err != nil || slices.Contains(taken, q.object.UID) {
 		return Answer{}, err
 	}
 
@@ -72,9 +73,13 @@ func (r *Reviewer) admit(ctx context.Context, q *request, verdict preflight.Revi
 	}
 	record := verdict.Record(id.String(), origin, deletion.StateRunning)
 	record.Snapshots, next.DeletionID, next.At = captured.Snapshots, record.ID, deletion.Now()
-	err = r.Store.Admit(ctx, store.Admitted{Record: record, Chunks: captured.Chunks, Attributions: alreadyGoing(verdict), Admission: next, Replaces: was})
+	attributions := alreadyGoing(verdict, append(taken, captured.Gone...))
+	err = r.Store.Admit(ctx, store.Admitted{Record: record, Chunks: captured.Chunks, Attributions: attributions, Admission: next, Replaces: was})
 	if err != nil {
 		return Answer{}, err
+	}
+	if time.Since(next.At) > execute.UsualDelay/3 {
+		r.restartClock(ctx, q, record.ID)
 	}
 	r.entered(ctx, record)
 	answer := Answer{DeletionID: record.ID, Warnings: cautions(verdict)}
@@ -104,11 +109,26 @@ func (r *Reviewer) capture(ctx context.Context, q *request, id string, verdict p
 	return r.Capturer.Hurry(ctx, r.Cluster, vault, verdict.Plan.Items, cluster.Whole{Ref: q.object, JSON: q.Request.OldObject.Raw})
 }
 
-// alreadyGoing attributes what was terminating before this DELETE, which the executor could no longer tell.
-func alreadyGoing(verdict preflight.Reviewed) (attributions []deletion.Attribution) {
+// restartClock is for a record whose commit took so long that its DELETE would seem to have had no effect. If it fails,
+// the results only lack their deletedBy.
+func (r *Reviewer) restartClock(ctx context.Context, q *request, id string) {
+	if was, err := r.Store.Admission(ctx, r.Cluster.Name(), q.object.UID); err == nil && was.DeletionID == id {
+		_ = r.Store.SwapAdmission(ctx, was, readmitted(was))
+	}
+}
+
+func readmitted(a store.Admission) store.Admission {
+	a.At, a.IntactAt = deletion.Now(), time.Time{}
+	return a
+}
+
+// alreadyGoing attributes what was terminating or gone before this DELETE, which the executor could no longer tell.
+func alreadyGoing(verdict preflight.Reviewed, gone []types.UID) (attributions []deletion.Attribution) {
+	isGone := sets.New(gone...)
 	for _, item := range verdict.Plan.Items {
-		if object := verdict.Objects[item.Object.UID]; object != nil && object.Terminating {
-			attributions = append(attributions, deletion.Attribution{UID: object.UID, DeletedBy: deletion.SomeoneElse})
+		uid := item.Object.UID
+		if object := verdict.Objects[uid]; isGone.Has(uid) || object != nil && object.Terminating {
+			attributions = append(attributions, deletion.Attribution{UID: uid, DeletedBy: deletion.SomeoneElse})
 		}
 	}
 	return attributions
@@ -137,7 +157,7 @@ func (r *Reviewer) fingerprint(q *request, verdict preflight.Reviewed) string {
 // refuse records a refusal, once for all its retries. It stands even if that fails.
 func (r *Reviewer) refuse(ctx context.Context, q *request, verdict preflight.Reviewed, past history) Answer {
 	answer := Answer{Refusal: explain(verdict)}
-	if q.dryRun || past.err != nil || time.Now().After(q.by(answerShare)) {
+	if q.dryRun || past.err != nil || q.isOver() {
 		return answer
 	}
 	ctx, cancel := context.WithDeadline(ctx, q.by((snapshotShare+answerShare)/2))

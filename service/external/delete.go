@@ -34,7 +34,8 @@ func (r *Reviewer) reviewDelete(ctx context.Context, q *request) (Answer, error)
 		// The guards cannot be asked either: they might refuse Cascade's own DELETE.
 		return Answer{}, past.err
 	case r.isOwn(q, past):
-		return Answer{}, r.noteOutlived(ctx, q, q.object, past.admission)
+		_, err = r.noteOutlived(ctx, q, q.object, past.admission)
+		return Answer{}, err
 	case root == nil:
 		if root, err = r.root(ctx, q); root == nil {
 			return Answer{}, err

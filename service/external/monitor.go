@@ -2,6 +2,7 @@ package external
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -121,15 +122,16 @@ func (m *Monitor) check(ctx context.Context) (webhooks string, fault deletion.Ga
 	if webhooks == "" {
 		return "", fault, cause
 	}
-	// The error of a failed call quotes the webhook's secret path, so it is not passed on.
 	warnings, err := m.Cluster.DryRunEviction(ctx, webhook.ProbeNamespace, webhook.ProbePod)
 	switch {
 	case slices.Contains(warnings, m.Identity.ProbeAnswer(name)):
 		return webhooks, "", nil
 	case cluster.Classify(err) == cluster.Forbidden:
 		return webhooks, deletion.GapNotChecked, err
+	case cluster.Classify(err) == cluster.NotFound:
+		err = errors.New("the API server went on without the webhook's answer; its own log says why")
 	}
-	return webhooks, deletion.GapWebhookUnreachable, nil
+	return webhooks, deletion.GapWebhookUnreachable, err
 }
 
 // fill gives the chart's configuration its webhooks, which a template cannot: they are derived from the keys. After the

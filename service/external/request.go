@@ -23,7 +23,9 @@ import (
 type request struct {
 	Review
 	arrived time.Time
-	user    deletion.Caller
+	// hungUp is closed when the API server has stopped waiting.
+	hungUp <-chan struct{}
+	user   deletion.Caller
 	// object has no UID in an eviction without a precondition, and old is then empty too.
 	object  deletion.ObjectRef
 	old     metav1.ObjectMeta
@@ -39,6 +41,16 @@ type request struct {
 // by is when a share of the review's time is up.
 func (q *request) by(share float64) time.Time {
 	return q.arrived.Add(time.Duration(share * float64(q.Timeout)))
+}
+
+// isOver reports whether it is too late for an answer to count.
+func (q *request) isOver() bool {
+	select {
+	case <-q.hungUp:
+		return true
+	default:
+		return time.Now().After(q.by(answerShare))
+	}
 }
 
 func (q *request) isProbe() bool {

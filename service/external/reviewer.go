@@ -20,6 +20,7 @@ import (
 	"github.com/cascade/cascade/service/deletion"
 	"github.com/cascade/cascade/service/external/webhook"
 	"github.com/cascade/cascade/service/metrics"
+	"github.com/cascade/cascade/service/plan"
 	"github.com/cascade/cascade/service/preflight"
 	"github.com/cascade/cascade/service/restore"
 	"github.com/cascade/cascade/store"
@@ -80,15 +81,35 @@ type Review struct {
 	Timeout time.Duration
 }
 
-// Answer decides on a review in time, whatever hangs. It fails only for one that is malformed.
+// Answer decides on a review in time, whatever hangs. It fails only for one that no API server would send.
 func (r *Reviewer) Answer(ctx context.Context, review Review) (Answer, error) {
 	q, err := parse(review, r.Cluster.Name())
 	if err != nil {
 		return Answer{}, err
 	}
+	q.hungUp = ctx.Done()
+	if review.FailsClosed && !r.couldBeEnforced(ctx, q) {
+		return Answer{}, deletion.Errorf(deletion.CodeForbidden, "This path is only for namespaces labelled %s=true.", deletion.EnforceLabel)
+	}
 	answer := r.decideInTime(ctx, q)
 	r.Metrics.Reviewed(r.Cluster.Name(), answer.result(), time.Since(q.arrived))
 	return answer, nil
+}
+
+// couldBeEnforced confines what the path of the webhook that fails closed is good for: the API server quotes that one to
+// users when a call fails.
+func (r *Reviewer) couldBeEnforced(ctx context.Context, q *request) bool {
+	ref := deletion.ObjectRef{APIVersion: "v1", Kind: plan.KindNamespace.Kind, Name: q.object.Namespace}
+	if q.object.GroupKind() == plan.KindNamespace {
+		if ref.Name = q.object.Name; q.updates { // The API server goes by the labels that it is about to get.
+			return true
+		}
+	}
+	namespace := r.Cluster.Guess(ref)
+	if namespace == nil || !deletion.Enforced(namespace.Labels) {
+		namespace, _ = r.look(ctx, q, ref) // If it cannot be read, failing closed is what was asked for.
+	}
+	return namespace != nil && deletion.Enforced(namespace.Labels)
 }
 
 func (r *Reviewer) decideInTime(ctx context.Context, q *request) Answer {
@@ -108,8 +129,8 @@ func (r *Reviewer) decideInTime(ctx context.Context, q *request) Answer {
 			r.Log.WarnContext(ctx, "a review could not be recorded", "kind", q.object.Kind, "namespace", q.object.Namespace, "error", err)
 			answer = q.unrecorded(err)
 		}
-		// A refusal that comes too late stops nothing.
-		unheard := answer.Refusal != nil && (ctx.Err() != nil || time.Now().After(q.by(answerShare)))
+		// Without an answer in time the request has gone on, and only a record makes up for that.
+		unheard := q.isOver() && (answer.Refusal != nil || answer.DeletionID == "")
 		switch {
 		case q.dryRun, q.FailsClosed, !unheard && !answer.missed:
 			settle("")
@@ -141,7 +162,7 @@ func (r *Reviewer) decide(ctx context.Context, q *request) (answer Answer, err e
 	}
 	// Each round that is lost means that another review has won one.
 	for {
-		if answer, err = r.reviewDelete(ctx, q); !errors.Is(err, store.ErrOvertaken) || time.Now().After(q.by(answerShare)) {
+		if answer, err = r.reviewDelete(ctx, q); !errors.Is(err, store.ErrOvertaken) || q.isOver() {
 			return answer, err
 		}
 	}

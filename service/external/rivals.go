@@ -16,16 +16,16 @@ import (
 
 // Only the API server knows which of two DELETEs took an object. So the second is held until the first has had its time.
 
-// awaitEarlier waits for the DELETEs that were admitted before for the cascade's objects, and reports whether the root is
-// still there to be deleted.
-func (r *Reviewer) awaitEarlier(ctx context.Context, q *request, verdict preflight.Reviewed, past history) (intact bool, err error) {
+// awaitEarlier waits for the DELETEs that were admitted before for the cascade's objects, and returns those that they
+// have taken.
+func (r *Reviewer) awaitEarlier(ctx context.Context, q *request, verdict preflight.Reviewed, past history) (taken []types.UID, err error) {
 	if was := past.admission; was.DeletionID != "" && !verdict.Objects[q.object.UID].Terminating {
 		due := was.At.Add(execute.UsualDelay)
 		if slices.ContainsFunc(past.claims, func(claim store.Claim) bool { return claim.ID == was.DeletionID && claim.SameUser }) {
 			due = was.At // The credit is theirs either way.
 		}
 		if intact, err := r.outlives(ctx, q, q.object, due); !intact {
-			return false, err
+			return []types.UID{q.object.UID}, err
 		}
 	}
 	var dependents []types.UID
@@ -35,28 +35,32 @@ func (r *Reviewer) awaitEarlier(ctx context.Context, q *request, verdict preflig
 		}
 	}
 	if len(dependents) == 0 {
-		return true, nil
+		return nil, nil
 	}
 	open, err := r.Store.Unconfirmed(ctx, r.Cluster.Name(), dependents, time.Now().Add(-execute.LongestDelay))
 	for uid, earlier := range open {
-		if err == nil && time.Now().Before(q.by(planShare)) {
-			err = r.noteOutlived(ctx, q, verdict.Objects[uid].Ref(), earlier)
+		if err != nil || time.Now().After(q.by(planShare)) {
+			break
+		}
+		var intact bool
+		if intact, err = r.noteOutlived(ctx, q, verdict.Objects[uid].Ref(), earlier); !intact {
+			taken = append(taken, uid)
 		}
 	}
-	return true, err
+	return taken, err
 }
 
 // noteOutlived leaves the evidence, for an earlier DELETE's record, that it was not what took the object.
-func (r *Reviewer) noteOutlived(ctx context.Context, q *request, object deletion.ObjectRef, earlier store.Admission) error {
+func (r *Reviewer) noteOutlived(ctx context.Context, q *request, object deletion.ObjectRef, earlier store.Admission) (intact bool, err error) {
 	if earlier.DeletionID == "" || q.dryRun || earlier.IntactAt.Sub(earlier.At) >= execute.UsualDelay {
-		return nil
+		return true, nil
 	}
 	if intact, err := r.outlives(ctx, q, object, earlier.At.Add(execute.UsualDelay)); !intact {
-		return err
+		return false, err
 	}
 	noted := earlier
 	noted.IntactAt = deletion.Now()
-	return r.Store.SwapAdmission(ctx, earlier, noted)
+	return true, r.Store.SwapAdmission(ctx, earlier, noted)
 }
 
 // outlives reports whether an object is untouched at a time, or when the review can wait no longer.

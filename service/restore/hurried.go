@@ -21,6 +21,8 @@ var errFull = errors.New("the snapshots have reached their limit")
 type Captured struct {
 	Chunks [][]byte
 	deletion.Snapshots
+	// Gone are the objects that were found to have gone already.
+	Gone []types.UID
 }
 
 // Hurry is Capture for a deletion that will not wait. It keeps what it can read until ctx ends, and notes of the rest
@@ -54,11 +56,13 @@ func (c *Capturer) Hurry(ctx context.Context, in *cluster.Cluster, vault *Vault,
 		wanted[kind] = slices.Delete(wanted[kind], at, at+1)
 	}
 	for _, b := range batches(wanted) {
-		if ctx.Err() == nil && c.read(ctx, from, b, keep) == nil {
-			continue
-		}
+		whole := ctx.Err() == nil && c.read(ctx, from, b, keep) == nil
 		for _, ref := range b.refs {
-			if !kept[ref.UID] {
+			switch {
+			case kept[ref.UID]:
+			case whole:
+				got.Gone = append(got.Gone, ref.UID)
+			default:
 				got.Incomplete = true
 				_ = p.add(snapshot{UID: ref.UID, Omitted: outOfTime}) // The packer keeps its failure.
 			}

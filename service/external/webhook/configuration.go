@@ -46,7 +46,7 @@ func (id *Identity) Configuration(cluster string, at Address) *admissionv1.Valid
 	hook := func(name string, scope admissionv1.ScopeType, onFailure admissionv1.FailurePolicyType, namespaces ...metav1.LabelSelectorRequirement) admissionv1.ValidatingWebhook {
 		path := id.Path(cluster)
 		if onFailure == admissionv1.Fail {
-			path += EnforcedSuffix
+			path = id.EnforcedPath(cluster)
 		}
 		client := admissionv1.WebhookClientConfig{URL: new(at.URL + path), CABundle: id.Authority()}
 		if at.URL == "" {

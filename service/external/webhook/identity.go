@@ -78,11 +78,13 @@ func (id *Identity) Certificate(hosts ...string) (*tls.Certificate, error) {
 	return &tls.Certificate{Certificate: [][]byte{raw}, PrivateKey: id.servingKey}, err
 }
 
-// EnforcedSuffix ends the path of the webhook that fails closed.
-const EnforcedSuffix = "/enforced"
-
 // Path is where a cluster sends its reviews. It is the secret that shows them to be that cluster's.
 func (id *Identity) Path(cluster string) string { return "/review/" + id.digest("path", cluster) }
+
+// EnforcedPath is Path for the webhook that fails closed.
+func (id *Identity) EnforcedPath(cluster string) string {
+	return "/review/" + id.digest("enforced path", cluster)
+}
 
 // ProbeAnswer is the warning by which a probe knows that it has reached this installation.
 func (id *Identity) ProbeAnswer(cluster string) string {

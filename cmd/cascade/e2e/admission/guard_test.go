@@ -144,9 +144,9 @@ func onlyWay(t *testing.T, w world) {
 
 func forged(t *testing.T, w world) {
 	target := w.ConfigMap(t, w.ns, "target")
-	hook := st.Must(w.Client.AdmissionregistrationV1().ValidatingWebhookConfigurations().Get(t.Context(), w.config.GetName(), metav1.GetOptions{})).Webhooks[0]
+	hooks := st.Must(w.Client.AdmissionregistrationV1().ValidatingWebhookConfigurations().Get(t.Context(), w.config.GetName(), metav1.GetOptions{})).Webhooks
 	_, trust := identityOf(w.server)
-	caller, url := &http.Client{Transport: &http.Transport{TLSClientConfig: trust, ForceAttemptHTTP2: true}}, *hook.ClientConfig.URL
+	caller, url := &http.Client{Transport: &http.Transport{TLSClientConfig: trust, ForceAttemptHTTP2: true}}, *hooks[0].ClientConfig.URL
 	review := func(old string) string {
 		return `{"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": {"uid": "1", "operation": "DELETE", "userInfo": {"username": "mallory"},
 			"kind": {"version": "v1", "kind": "ConfigMap"}, "resource": {"version": "v1", "resource": "configmaps"}, "oldObject": ` + old + `}}`
@@ -158,6 +158,7 @@ func forged(t *testing.T, w world) {
 	}{
 		{"no secret", "https://" + w.server.AdmissionAddress + "/review/", genuine, http.StatusForbidden},
 		{"a wrong secret", url + "0", genuine, http.StatusForbidden},
+		{"the secret of enforced namespaces", *hooks[1].ClientConfig.URL, genuine, http.StatusForbidden},
 		{"not JSON", url, `{"hunter2`, http.StatusBadRequest},
 		{"no request", url, `{"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview"}`, http.StatusBadRequest},
 		{"no object", url, review(`"hunter2"`), http.StatusBadRequest},

@@ -73,6 +73,7 @@ func TestOtherToolsDeletions(t *testing.T) {
 			"Cascade's own deletions appear once":                  ownDeletions,
 			"what something else refuses is not deleted":           refusedElsewhere,
 			"whoever deletes it in the end gets the credit":        laterDeleter,
+			"what a controller takes late is credited to nobody":   takenLate,
 			"a hang gets its blocker, and forcing it is recorded":  hang,
 			"taking off a label or a grace period is recorded":     overrides,
 
@@ -144,7 +145,7 @@ func chart(t *testing.T, templates string) string {
 
 func (w world) label(t *testing.T, key, value string) {
 	t.Helper()
-	w.do(t, "label", "namespace", w.ns, key+"="+value)
+	w.do(t, "label", "namespace", w.ns, key+"="+value, "--overwrite")
 }
 
 // enforce returns once the API server sends the namespace's reviews to the webhook that fails closed.

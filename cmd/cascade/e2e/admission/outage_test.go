@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -34,6 +35,7 @@ func TestCascadesAbsenceStopsNothingAndIsStated(t *testing.T) {
 		sandboxtest.Eventually(t, "a gap to open", func() bool { gaps := w.auditor.Gaps(t); return gaps[len(gaps)-1].Until == nil })
 	}
 	reinstall := func() { w.config = w.server.InstallWebhook(t, w.server.AdmissionAddress) }
+	front := newBalancer(t, w.server)
 	restart := func() { w.server.Restart(t) }
 	remove := func() {
 		must(t)(w.kubectl(t, w.person.User, "delete", "validatingwebhookconfiguration", "--selector", "cascade/admission"))
@@ -56,7 +58,6 @@ func TestCascadesAbsenceStopsNothingAndIsStated(t *testing.T) {
 		{"unreachable", deletion.GapWebhookUnreachable, true, func() {}, nil},
 	} {
 		if c.mend == nil {
-			front := newBalancer(t, w.server)
 			remove()
 			w.config = w.server.InstallWebhook(t, front.address)
 			c.begin, c.mend = func() { front.cut.Store(true); awaitGap() }, func() { front.cut.Store(false) }
@@ -100,6 +101,7 @@ func TestCascadesAbsenceStopsNothingAndIsStated(t *testing.T) {
 		}
 	}
 	w.fresh(t).exportNamesGaps(t)
+	strict.ownDeletionWaits(t, front)
 
 	w.verify(t)
 
@@ -118,6 +120,18 @@ func TestCascadesAbsenceStopsNothingAndIsStated(t *testing.T) {
 		_, err := strict.kubectl(t, w.person.User, "delete", "configmap", "locked")
 		return err == nil
 	})
+}
+
+// ownDeletionWaits has the webhook fail closed on one of Cascade's own DELETEs.
+func (w world) ownDeletionWaits(t *testing.T, front *balancer) {
+	target := w.ConfigMap(t, w.ns, "own")
+	front.cut.Store(true)
+	d, blocker := w.person.BlockedOn(t, w.person.Begin(t, cascadetest.Impatient("", target)).ID, deletion.WaitAdmission, target)
+	identity, _ := identityOf(w.server)
+	says(t, blocker.Message, "failed calling webhook")
+	equal(t, "the secret in "+blocker.Message, strings.Contains(blocker.Message+w.server.Log(), identity.EnforcedPath("default")), false)
+	front.cut.Store(false)
+	w.person.Await(t, d.ID, deletion.StateSucceeded)
 }
 
 func (w world) exportNamesGaps(t *testing.T) {

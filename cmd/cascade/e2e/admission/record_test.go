@@ -201,6 +201,18 @@ func laterDeleter(t *testing.T, w world) {
 	}
 }
 
+func takenLate(t *testing.T, w world) {
+	target := w.ConfigMap(t, w.ns, "target")
+	lift := w.obstruct(t, "target")
+	refused(t)(w.kubectl(t, w.person.User, "delete", "configmap", "target"))
+	id := w.records(t)[0].ID
+	w.auditor.Until(t, id, "it to say what it waits for", func(d deletion.Deletion) bool { return len(d.Blockers) == 1 })
+	lift()
+	must(t)(w.kubectl(t, "system:kube-controller-manager", "delete", "configmap", "target", "--as-group", "system:masters"))
+	d := w.auditor.Until(t, id, "its end", func(d deletion.Deletion) bool { return d.Done })
+	equal(t, "the credit", cascadetest.ResultOf(t, d, target).DeletedBy, "")
+}
+
 func hang(t *testing.T, w world) {
 	held := w.ConfigMap(t, w.ns, "held", sandboxtest.Finalizers("example.com/hold"))
 	w.do(t, "delete", "configmap", "held", "--wait=false")
@@ -223,6 +235,7 @@ func overrides(t *testing.T, w world) {
 	w.ConfigMap(t, w.ns, "kept", sandboxtest.Labels(deletion.ProtectLabel, "true"), sandboxtest.Finalizers("example.com/own"))
 	w.Apply(t, w.ns, `{apiVersion: v1, kind: Pod, metadata: {name: stuck}, spec: {nodeName: silent, containers: [{name: c, image: example.com/c}]}}`)
 	w.Create(t, "v1", "Node", "", "silent")
+	w.label(t, deletion.EnforceLabel, "false")
 	w.enforce(t)
 	w.do(t, "label", "namespace", w.ns, deletion.EnforceLabel+"-")
 	w.do(t, "label", "configmap", "kept", deletion.ProtectLabel+"-", "--dry-run=server")
