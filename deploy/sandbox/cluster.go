@@ -110,6 +110,9 @@ func (s *Sandbox) newControllers(client corev1client.CoreV1Interface, opts Optio
 		"--service-account-private-key-file", s.path("service-account.key"), "--root-ca-file", s.path("tls.crt"),
 		"--flex-volume-plugin-dir", s.path("flex-volumes"), // The default is a system folder, which it would create.
 	}
+	if opts.ControllerAccounts {
+		args = append(args, "--use-service-account-credentials")
+	}
 	if !opts.DefaultCollectorRate {
 		args = append(args, "--kube-api-qps", "500", "--kube-api-burst", "1000")
 	}

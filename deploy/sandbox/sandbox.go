@@ -21,6 +21,8 @@ type Options struct {
 	NoPostgres bool
 	// DefaultCollectorRate keeps the controller manager's own request rate instead of 500 a second.
 	DefaultCollectorRate bool
+	// ControllerAccounts has each controller act as its own ServiceAccount, as in most clusters.
+	ControllerAccounts bool
 	// CurrentEtcd builds the etcd that ./tools pins. With it, and not with the packaged 3.4, the API server answers
 	// consistent lists from its cache, as most clusters do.
 	CurrentEtcd bool

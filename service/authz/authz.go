@@ -17,6 +17,12 @@ func requester(caller deletion.Caller, record *deletion.Deletion) bool {
 
 func auditor(caller deletion.Caller, _ *deletion.Deletion) bool { return IsAuditor(caller) }
 
+// standIn is an auditor of another tool's deletion, whose requester may be a program. A cancel only ends the wait there,
+// so that a restore can begin.
+func standIn(caller deletion.Caller, record *deletion.Deletion) bool {
+	return IsAuditor(caller) && record.External()
+}
+
 // secondPerson is an approver other than the requester.
 func secondPerson(caller deletion.Caller, record *deletion.Deletion) bool {
 	return isApprover(caller) && !requester(caller, record)
@@ -55,7 +61,7 @@ var rules = []rule{
 	{deletion.MayExecute, []role{requester}, requesterOnly, in(deletion.StatePlanned)},
 	{deletion.MayApprove, []role{secondPerson}, approversOnly, in(deletion.StateAwaitingApproval)},
 	{deletion.MayReject, []role{secondPerson}, approversOnly, in(deletion.StateAwaitingApproval)},
-	{deletion.MayCancel, []role{requester}, requesterOnly, cancellable},
+	{deletion.MayCancel, []role{requester, standIn}, requesterOnly, cancellable},
 	{deletion.MayUnblock, []role{requester}, requesterOnly, unblockable},
 	{deletion.MayReplay, []role{requester, auditor}, "Only the requester or an auditor may replay a deletion.", in(deletion.States...)},
 	{deletion.MayRestore, []role{requester, auditor}, "Only the requester or an auditor may restore a deletion, or read a restore.", restorable},

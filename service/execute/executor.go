@@ -219,4 +219,7 @@ func (r *run) overBudget() bool { return time.Now().After(r.deadline) }
 
 func (r *run) age() time.Duration { return time.Since(*r.record.StartedAt) }
 
-func (r *run) overdue() bool { return r.age() >= r.record.Request.Timeout() }
+// overdue is also true of another tool's deletion that was cancelled, where the wait is all that a cancel can end.
+func (r *run) overdue() bool {
+	return r.age() >= r.record.Request.Timeout() || r.record.External() && r.stopping()
+}

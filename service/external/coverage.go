@@ -50,7 +50,8 @@ func (b beat) apply(c *store.Coverage, name string, since time.Time) (stated []d
 	if c.Seen.IsZero() && c.Open == nil {
 		trouble(since, deletion.GapWebhookMissing)
 	}
-	if b.missed.reason != "" {
+	// The first cause names the gap. A database that is down explains silence, and a hang explains a missed review.
+	if b.missed.reason == deletion.GapDatabaseDown {
 		trouble(b.missed.from, b.missed.reason)
 	}
 	c.Replicas = slices.DeleteFunc(c.Replicas, func(r store.Replica) bool {
@@ -60,6 +61,9 @@ func (b beat) apply(c *store.Coverage, name string, since time.Time) (stated []d
 		}
 		return r.Name == b.Name
 	})
+	if b.missed.reason != "" {
+		trouble(b.missed.from, b.missed.reason)
+	}
 	if !b.leaving {
 		c.Replicas = append(c.Replicas, b.Replica)
 	} else if len(c.Replicas) == 0 || b.Through.Before(b.Beat) {

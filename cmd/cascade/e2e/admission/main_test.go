@@ -33,9 +33,9 @@ type world struct {
 	ns              string
 }
 
-func setup(t *testing.T, box sandbox.Options, options cascadetest.Options) world {
+func setup(t *testing.T, env *sandboxtest.Env, options cascadetest.Options) world {
 	t.Helper()
-	w := world{Env: sandboxtest.New(t, box)}
+	w := world{Env: env}
 	options.Admission = true
 	w.server = cascadetest.Start(t, w.Env, options)
 	w.auditor, w.config = w.server.Admin(t, deletion.GroupAuditors), w.server.InstallWebhook(t, w.server.AdmissionAddress)
@@ -59,7 +59,8 @@ func recipes(t *testing.T) string {
 
 func TestOtherToolsDeletions(t *testing.T) {
 	t.Parallel()
-	w := setup(t, sandbox.Options{SharePostgres: true}, cascadetest.Options{Race: true, Flags: []string{"--policy", recipes(t)}})
+	env := sandboxtest.New(t, sandbox.Options{SharePostgres: true, ControllerAccounts: true})
+	w := setup(t, env, cascadetest.Options{Race: true, Flags: []string{"--policy", recipes(t)}})
 	t.Run("cases", func(t *testing.T) {
 		for name, test := range map[string]func(*testing.T, world){
 			"each policy gives one record, under the person":       eachPolicy,
@@ -84,6 +85,7 @@ func TestOtherToolsDeletions(t *testing.T) {
 			"Cascade is the only way, but for the deployer":  onlyWay,
 			"a forged or malformed review leaves no record":  forged,
 			"a deleted namespace comes back":                 undoNamespace,
+			"an auditor undoes a prune that hangs in part":   undoHungPrune,
 			"one command undoes helm uninstall":              undoHelm,
 			"a Secret's values are nowhere but in snapshots": secretValues,
 		} {

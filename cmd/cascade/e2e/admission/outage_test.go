@@ -24,11 +24,14 @@ import (
 
 func TestCascadesAbsenceStopsNothingAndIsStated(t *testing.T) {
 	t.Parallel()
-	w := setup(t, sandbox.Options{}, cascadetest.Options{Race: true})
+	env := sandboxtest.New(t, sandbox.Options{})
+	database, network := behindPartition(t, env.Database(t))
+	w := setup(t, env, cascadetest.Options{Race: true, Database: database})
 	strict, own := w.fresh(t), w
 	strict.enforce(t)
 	strict.ConfigMap(t, strict.ns, "locked")
 	own.ns = w.Create(t, "v1", "Namespace", "", "cascade", sandboxtest.Labels(deletion.EnforceLabel, "true")).GetName()
+	w.Create(t, "v1", "Secret", own.ns, "kept", sandboxtest.OwnedBy(w.ConfigMap(t, own.ns, "guarded"), false), sandboxtest.Labels(deletion.ProtectLabel, "true"))
 	equal(t, "the gap before the webhook", w.auditor.Gaps(t)[0].Reason, deletion.GapWebhookMissing)
 
 	awaitGap := func() {
@@ -50,6 +53,7 @@ func TestCascadesAbsenceStopsNothingAndIsStated(t *testing.T) {
 		{"killed", deletion.GapCascadeDown, true, w.server.Kill, restart},
 		{"hung", deletion.GapCascadeDown, true, func() { w.server.Signal(t, syscall.SIGSTOP) }, func() { w.server.Signal(t, syscall.SIGCONT) }},
 		{"no-database", deletion.GapDatabaseDown, true, w.StopPostgres, func() { st.Check(t, w.StartPostgres(t.Context())) }},
+		{"cut-off", deletion.GapDatabaseDown, true, network.Lock, network.Unlock},
 		{"removed", deletion.GapWebhookMissing, false, func() { remove(); awaitGap() }, reinstall},
 		{"narrowed", deletion.GapWebhookChanged, false, func() {
 			must(t)(w.kubectl(t, w.person.User, "patch", "validatingwebhookconfiguration", "cascade", "--type", "json", "--patch", `[{"op": "remove", "path": "/webhooks/0/rules/0"}]`))
@@ -74,6 +78,9 @@ func TestCascadesAbsenceStopsNothingAndIsStated(t *testing.T) {
 					t.Errorf("%s: in %s: %s", c.name, in.ns, out)
 				}
 			})
+		}
+		if c.reason == deletion.GapDatabaseDown {
+			says(t, refused(t)(own.kubectl(t, w.person.User, "delete", "configmap", "guarded")), deletion.ProtectLabel)
 		}
 		if c.locks {
 			refused(t)(strict.kubectl(t, w.person.User, "delete", "configmap", "locked"))

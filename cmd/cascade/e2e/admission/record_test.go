@@ -116,7 +116,6 @@ func churn(t *testing.T, w world) {
 	equal(t, "who pruned", w.only(t, deletion.StateSucceeded).Requester.User, program)
 }
 
-// The sandbox's controllers share one account, so the names of their own come from the roles that Kubernetes makes for them.
 func knownControllers(t *testing.T, w world) {
 	rbac, checked := w.Client.RbacV1(), 0
 	for _, binding := range st.Must(rbac.ClusterRoleBindings().List(t.Context(), metav1.ListOptions{})).Items {

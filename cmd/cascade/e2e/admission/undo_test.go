@@ -3,6 +3,7 @@ package admission
 import (
 	"encoding/base64"
 	"encoding/hex"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -47,6 +48,17 @@ func undoHelm(t *testing.T, w world) {
 	}
 	says(t, must(t)(w.cascade(t, user, "restore", records[3].ID)), "1 already restored")
 	must(t)(w.helm(t, user.User, "upgrade", "app", app, "--set", "colour=blue"))
+}
+
+func undoHungPrune(t *testing.T, w world) {
+	w.Create(t, "v1", "Secret", w.ns, "quick")
+	w.ConfigMap(t, w.ns, "slow", sandboxtest.Finalizers("example.com/hold"))
+	must(t)(w.kubectl(t, w.account(t, w.ns, "gitops"), "delete", "secret/quick", "configmap/slow", "--wait=false"))
+	hung := w.records(t)[0].ID
+	w.person.Act(t, hung, "cancel", nil).Problem(t, http.StatusNotFound, deletion.CodeNotFound)
+	must(t)(w.cascade(t, w.auditor, "cancel", hung))
+	says(t, refused(t)(w.cascade(t, w.auditor, "restore", hung, "--batch")), "1 restored, 1 failed", "still being deleted")
+	w.do(t, "get", "secret", "quick")
 }
 
 func secretValues(t *testing.T, w world) {
