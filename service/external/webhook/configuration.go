@@ -20,7 +20,7 @@ const (
 	Label = "cascade/admission"
 	// TimeoutSeconds is how long the API server waits for an answer.
 	TimeoutSeconds = 10
-	// ProbePod, in ProbeNamespace, does not exist. A dry run of its eviction shows whether reviews arrive.
+	// ProbePod does not exist. A dry run of its eviction shows whether reviews arrive.
 	ProbePod = "cascade-coverage-probe"
 	// ProbeNamespace is one that every cluster has, and that no provider hides from webhooks.
 	ProbeNamespace = metav1.NamespaceDefault
