@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"encoding/json"
 	"net/http"
 	"time"
 
@@ -94,7 +95,12 @@ func (s *server) show(c *gin.Context, status int, record *deletion.Deletion, fro
 	if err != nil {
 		return err
 	}
-	c.JSON(status, shown)
+	// c.JSON would copy the answer, which is the largest thing that a preview allocates.
+	c.Header("Content-Type", "application/json; charset=utf-8")
+	c.Status(status)
+	if err := json.NewEncoder(c.Writer).Encode(shown); !c.Writer.Written() {
+		return err
+	}
 	return nil
 }
 

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"crypto/subtle"
@@ -11,6 +12,7 @@ import (
 	"hash/fnv"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/klauspost/compress/s2"
@@ -147,11 +149,11 @@ func savedUntil(d *deletion.Deletion) time.Time {
 func newSavedRow(d *deletion.Deletion) (row savedRow, rest [][]byte, err error) {
 	var chunks [][]byte
 	for items := range slices.Chunk(d.Plan.Items, chunkSize) {
-		data, err := json.Marshal(items)
+		chunk, err := encodeSavedChunk(items)
 		if err != nil {
-			return row, nil, internal(err)
+			return row, nil, err
 		}
-		chunks = append(chunks, s2.Encode(nil, data))
+		chunks = append(chunks, chunk)
 	}
 	tie := fnv.New64a()
 	tie.Write([]byte(d.ID))
@@ -187,10 +189,16 @@ func savedTerms(d *deletion.Deletion) string {
 		}
 	}
 	add(ledger.Terms(d))
+	var last deletion.ObjectRef
 	for i := range d.Plan.Items {
-		facets := ledger.FacetsOf(d.Plan.Items[i].Object)
-		facets.UID = "" // Lists of deletions have no such filter.
-		add(facets.Terms())
+		object := d.Plan.Items[i].Object
+		object.UID = "" // Lists of deletions have no such filter.
+		if object.Kind == last.Kind && object.Home() == last.Home() {
+			object = deletion.ObjectRef{Name: object.Name} // As with most, only its name is new.
+		} else {
+			last = object
+		}
+		add(ledger.FacetsOf(object).Terms())
 	}
 	return lines.String()
 }
@@ -216,6 +224,20 @@ func savedChunk(q session, id string, n int64) ([]deletion.Item, error) {
 		return nil, passed{errMoved}
 	}
 	return decodeSavedChunk(found[0].Items)
+}
+
+// chunkBuffers spare each preview a fifth of what it would allocate.
+var chunkBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+func encodeSavedChunk(items []deletion.Item) ([]byte, error) {
+	buffer := chunkBuffers.Get().(*bytes.Buffer)
+	defer chunkBuffers.Put(buffer)
+	buffer.Reset()
+	if err := json.NewEncoder(buffer).Encode(items); err != nil {
+		return nil, internal(err)
+	}
+	buffer.Grow(s2.MaxEncodedLen(buffer.Len()))
+	return bytes.Clone(s2.Encode(buffer.AvailableBuffer(), buffer.Bytes())), nil
 }
 
 func decodeSavedChunk(chunk []byte) ([]deletion.Item, error) {

@@ -182,12 +182,3 @@ func (l *Redactor) textAbout(message string, objects []ObjectRef) string {
 	}
 	return message
 }
-
-// Each returns a new slice, never nil, of f applied to every element.
-func Each[T, U any](in []T, f func(T) U) []U {
-	out := make([]U, len(in))
-	for i, element := range in {
-		out[i] = f(element)
-	}
-	return out
-}

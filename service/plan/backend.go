@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"github.com/cascade/cascade/service/deletion"
+
 	"slices"
 
 	discoveryv1 "k8s.io/api/discovery/v1"
@@ -17,7 +19,7 @@ type backend struct{ workloads, pods, endpoints []*Object }
 func (b backend) all() []*Object { return slices.Concat(b.workloads, b.pods, b.endpoints) }
 
 func (b backend) where(keep func(*Object) bool) backend {
-	return backend{filter(b.workloads, keep), filter(b.pods, keep), filter(b.endpoints, keep)}
+	return backend{deletion.Select(b.workloads, keep), deletion.Select(b.pods, keep), deletion.Select(b.endpoints, keep)}
 }
 
 func (b backend) ready() bool {
@@ -28,7 +30,7 @@ func (b backend) ready() bool {
 func (s *scene) backendOf(service *Object) backend {
 	return memo(s, "backend", string(service.UID), func() (b backend) {
 		find := func(kind schema.GroupKind, match func(*Object) bool) []*Object {
-			return sorted(filter(s.OfKind(kind, service.Namespace), func(o *Object) bool { return !o.Terminating && match(o) }))
+			return sorted(deletion.Select(s.OfKind(kind, service.Namespace), func(o *Object) bool { return !o.Terminating && match(o) }))
 		}
 		selected := SpecOf[ServiceSpec](service).Selector
 		if selected == nil {
@@ -61,14 +63,4 @@ func (s *scene) down(key Key) bool {
 // serves reports whether an object of this kind can be part of a backend.
 func (o *Object) serves() bool {
 	return o.is(KindPod) || o.is(KindEndpoints) || o.is(KindEndpointSlice) || slices.ContainsFunc(serverKinds, o.is)
-}
-
-// filter leaves its argument as it is.
-func filter(objects []*Object, keep func(*Object) bool) (kept []*Object) {
-	for _, o := range objects {
-		if keep(o) {
-			kept = append(kept, o)
-		}
-	}
-	return kept
 }

@@ -76,12 +76,12 @@ func Examined(v View, writes []Write) (examined []Write) {
 	return examined
 }
 
-// Probes returns the items that the cluster, not Cascade, will delete or release, and for which some webhook or
-// admission policy could refuse that. It leaves out terminating objects.
+// Probes returns the items whose deletion or release some webhook or admission policy could refuse. It leaves out
+// terminating objects.
 func Probes(v View, plan deletion.Plan) (probes []deletion.Item) {
 	s := &scene{View: v}
 	for _, item := range plan.Items {
-		if item.Direct() || item.Fate != deletion.FateDelete && item.Fate != deletion.FateOrphan {
+		if item.Fate != deletion.FateDelete && item.Fate != deletion.FateOrphan {
 			continue
 		}
 		if len(s.gates()) == 0 {
@@ -97,7 +97,7 @@ func Probes(v View, plan deletion.Plan) (probes []deletion.Item) {
 // gates has one entry for each rule in force that matches DELETE or UPDATE.
 func (s *scene) gates() []Gate {
 	return memo(s, "admission", "", func() (gates []Gate) {
-		bound := filter(s.OfKind(KindAdmissionPolicy, ""), func(policy *Object) bool { return len(s.Users(policy.Key())) > 0 })
+		bound := deletion.Select(s.OfKind(KindAdmissionPolicy, ""), func(policy *Object) bool { return len(s.Users(policy.Key())) > 0 })
 		for _, config := range sorted(slices.Concat(s.OfKind(KindMutatingWebhooks, ""), s.OfKind(KindValidatingWebhooks, ""), bound)) {
 			for _, rule := range SpecOf[AdmissionSpec](config).Rules {
 				if rule.Delete || rule.Update {

@@ -71,9 +71,9 @@ func (s subject) may(namespace string, wanted []rbacv1.PolicyRule, without absen
 func (s subject) bindings(namespace string) []*Object {
 	return memo(s.scene, "bindings of "+s.User, namespace, func() []*Object {
 		if namespace == "" {
-			return filter(s.OfKind(KindClusterRoleBinding, ""), s.boundBy)
+			return deletion.Select(s.OfKind(KindClusterRoleBinding, ""), s.boundBy)
 		}
-		return filter(s.OfKind(KindRoleBinding, namespace), s.boundBy)
+		return deletion.Select(s.OfKind(KindRoleBinding, namespace), s.boundBy)
 	})
 }
 
@@ -93,7 +93,7 @@ func (s *scene) rulesOf(role *Object, without absent, seen map[*Object]bool) (ru
 	if spec := SpecOf[RoleSpec](role); len(spec.Aggregates) == 0 {
 		return spec.Rules
 	}
-	parts := memo(s, "aggregated", role.Name, func() []*Object { return filter(s.OfKind(KindClusterRole, ""), role.aggregates) })
+	parts := memo(s, "aggregated", role.Name, func() []*Object { return deletion.Select(s.OfKind(KindClusterRole, ""), role.aggregates) })
 	for _, part := range parts {
 		rules = append(rules, s.rulesOf(part, without, seen)...)
 	}
@@ -108,11 +108,11 @@ func (o *Object) aggregates(part *Object) bool {
 // bindingsOf returns the bindings that grant a role's rules, also through the roles that aggregate it.
 func (s *scene) bindingsOf(role *Object) (bindings []*Object) {
 	aggregators := memo(s, "aggregators", "", func() []*Object {
-		return sorted(filter(s.OfKind(KindClusterRole, ""), func(o *Object) bool { return len(SpecOf[RoleSpec](o).Aggregates) > 0 }))
+		return sorted(deletion.Select(s.OfKind(KindClusterRole, ""), func(o *Object) bool { return len(SpecOf[RoleSpec](o).Aggregates) > 0 }))
 	})
 	for roles, i := []*Object{role}, 0; i < len(roles); i++ {
 		bindings = append(bindings, s.usersAs(roles[i].Key(), AsRole)...)
-		roles = append(roles, filter(aggregators, func(o *Object) bool { return o.aggregates(roles[i]) && !slices.Contains(roles, o) })...)
+		roles = append(roles, deletion.Select(aggregators, func(o *Object) bool { return o.aggregates(roles[i]) && !slices.Contains(roles, o) })...)
 	}
 	return bindings
 }
@@ -127,7 +127,7 @@ func (s subject) losesWith(o *Object) (namespaces []string) {
 	case s.hasAccount(o.Key()):
 		return []string{""}
 	case o.is(KindRole), o.is(KindClusterRole):
-		bindings = filter(s.bindingsOf(o), s.boundBy)
+		bindings = deletion.Select(s.bindingsOf(o), s.boundBy)
 	case (o.is(KindRoleBinding) || o.is(KindClusterRoleBinding)) && s.boundBy(o):
 		bindings, role = []*Object{o}, s.roleOf(o)
 	default:

@@ -56,7 +56,7 @@ func (r Readers) Include(caller deletion.Caller, object deletion.ObjectRef) bool
 // BoundIn returns the namespaces in which some RoleBinding names a caller.
 func BoundIn(v View, caller deletion.Caller) sets.Set[string] {
 	namespaces := sets.New[string]()
-	for _, binding := range filter(v.OfKind(KindRoleBinding, ""), subject{Caller: caller}.boundBy) {
+	for _, binding := range deletion.Select(v.OfKind(KindRoleBinding, ""), subject{Caller: caller}.boundBy) {
 		namespaces.Insert(binding.Namespace)
 	}
 	return namespaces

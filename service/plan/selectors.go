@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"github.com/cascade/cascade/service/deletion"
+
 	"slices"
 	"strings"
 
@@ -42,7 +44,7 @@ func (x *LabelIndex) Matching(selector labels.Selector) []*Object {
 			}
 		}
 	}
-	return filter(candidates, func(o *Object) bool { return selector.Matches(labels.Set(x.labelsOf(o))) })
+	return deletion.Select(candidates, func(o *Object) bool { return selector.Matches(labels.Set(x.labelsOf(o))) })
 }
 
 // podKinds are pods and what makes them, the topmost first.
@@ -117,7 +119,7 @@ type podSelection struct {
 func (s *scene) podSelection(namespace string) *podSelection {
 	return memo(s, "pod selection", namespace, func() *podSelection {
 		all := slices.Concat(s.OfKind(KindService, namespace), s.OfKind(KindDisruptionBudget, namespace))
-		return &podSelection{selectors: filter(all, func(o *Object) bool { return o.PodSelector() != nil })}
+		return &podSelection{selectors: deletion.Select(all, func(o *Object) bool { return o.PodSelector() != nil })}
 	})
 }
 
@@ -127,11 +129,11 @@ func (s *scene) selected(by *Object) []*Object {
 	if p.sources == nil {
 		p.sources = []*Object{}
 		for _, kind := range podKinds {
-			p.sources = append(p.sources, filter(s.OfKind(kind, by.Namespace), func(o *Object) bool { return !retired(o) })...)
+			p.sources = append(p.sources, deletion.Select(s.OfKind(kind, by.Namespace), func(o *Object) bool { return !retired(o) })...)
 		}
 	}
 	if p.scans++; p.scans <= fewScans {
-		return filter(p.sources, func(o *Object) bool { return o.hasPodsFor(selector) })
+		return deletion.Select(p.sources, func(o *Object) bool { return o.hasPodsFor(selector) })
 	}
 	if p.index == nil {
 		p.index = NewLabelIndex(p.sources, (*Object).PodLabels)
@@ -139,7 +141,7 @@ func (s *scene) selected(by *Object) []*Object {
 	found := p.index.Matching(selector)
 	if requirements, _ := selector.Requirements(); slices.ContainsFunc(requirements, asksForIdentity) {
 		found = slices.DeleteFunc(found, func(o *Object) bool { return o.is(KindStatefulSet) })
-		found = append(found, filter(s.OfKind(KindStatefulSet, by.Namespace), func(o *Object) bool { return o.hasPodsFor(selector) })...)
+		found = append(found, deletion.Select(s.OfKind(KindStatefulSet, by.Namespace), func(o *Object) bool { return o.hasPodsFor(selector) })...)
 	}
 	return found
 }
@@ -148,7 +150,7 @@ func (s *scene) selected(by *Object) []*Object {
 func (s *scene) selecting(o *Object) []*Object {
 	p := s.podSelection(o.Namespace)
 	if p.scans++; p.scans <= fewScans {
-		return sorted(filter(p.selectors, func(by *Object) bool { return o.hasPodsFor(by.PodSelector()) }))
+		return sorted(deletion.Select(p.selectors, func(by *Object) bool { return o.hasPodsFor(by.PodSelector()) }))
 	}
 	if p.selectedBy == nil {
 		p.selectedBy = map[types.UID][]*Object{}

@@ -35,7 +35,7 @@ func (c *cascade) lostAnswers(usages ...Usage) (warnings []deletion.Warning) {
 		}
 	}
 	for _, namespace := range slices.Sorted(maps.Keys(touched)) {
-		for _, caller := range filter(c.usersAs(Key{Kind: KindCalledNamespace, Name: namespace}, AsCalled), c.stays) {
+		for _, caller := range deletion.Select(c.usersAs(Key{Kind: KindCalledNamespace, Name: namespace}, AsCalled), c.stays) {
 			for _, use := range caller.Uses {
 				if use.Namespace != namespace || !slices.Contains(usages, use.As) {
 					continue

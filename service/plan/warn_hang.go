@@ -34,7 +34,7 @@ func (c *cascade) lostOperators() (warnings []deletion.Warning) {
 			continue
 		}
 		held, verb := byOperator.members[operator], " may hang"
-		certain := filter(held, func(o *Object) bool {
+		certain := deletion.Select(held, func(o *Object) bool {
 			return o.Namespace == lost.Namespace && c.byUID[o.UID].item.Reason == deletion.ReasonInNamespace && !o.Terminating && !o.is(KindPod)
 		})
 		if lost.runs(operator) && len(certain) == len(held) && c.podsGoFirst() {

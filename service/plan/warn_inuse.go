@@ -89,7 +89,7 @@ func (c *cascade) unanswered() (warnings []deletion.Warning) {
 		if n.item.Reason != deletion.ReasonUnused || !n.is(KindService) {
 			continue
 		}
-		if callers := sorted(filter(c.callers(n.Object), func(o *Object) bool { return c.stays(o) && !retired(o) })); len(callers) > 0 {
+		if callers := sorted(deletion.Select(c.callers(n.Object), func(o *Object) bool { return c.stays(o) && !retired(o) })); len(callers) > 0 {
 			message := n.String() + " loses its pods, but " + names(callers) + agree(callers, " stays and holds", " stay and hold") + " its address."
 			warnings = append(warnings, warning(deletion.WarnInUse, message, prepend(n.Object, callers)...))
 		}

@@ -16,7 +16,7 @@ var policyBindings = []*Reference{Refer(KindAdmissionBinding, KindAdmissionPolic
 // lostParams warns of admission policy bindings that stay and lose parameters: those that will then refuse requests if
 // breaking is set, and otherwise those that will check less.
 func (c *cascade) lostParams(breaking bool) (warnings []deletion.Warning) {
-	for _, policy := range sorted(filter(c.OfKind(KindAdmissionPolicy, ""), c.stays)) {
+	for _, policy := range sorted(deletion.Select(c.OfKind(KindAdmissionPolicy, ""), c.stays)) {
 		spec := SpecOf[AdmissionSpec](policy)
 		if spec.ParamKind.Empty() {
 			continue
@@ -32,7 +32,7 @@ func (c *cascade) lostParams(breaking bool) (warnings []deletion.Warning) {
 		if len(going) == 0 {
 			continue
 		}
-		for _, binding := range filter(c.usersAs(policy.Key(), AsPolicy), c.stays) {
+		for _, binding := range deletion.Select(c.usersAs(policy.Key(), AsPolicy), c.stays) {
 			lost, fails := c.paramsLostBy(SpecOf[AdmissionBindingSpec](binding), going)
 			if len(lost) == 0 || breaking != (fails && spec.FailsClosed) {
 				continue

@@ -16,7 +16,7 @@ func protectionRemoved(c *cascade) (warnings []deletion.Warning) {
 		}
 		guard := SpecOf[GuardSpec](n.Object)
 		for _, threat := range guard.Against {
-			pods := filter(c.unguarded(n.Namespace, threat), func(pod *Object) bool { return guard.Pods.Matches(labels.Set(pod.Labels)) })
+			pods := deletion.Select(c.unguarded(n.Namespace, threat), func(pod *Object) bool { return guard.Pods.Matches(labels.Set(pod.Labels)) })
 			if len(pods) > 0 {
 				message := n.String() + " is deleted, and no other " + n.Resource.Kind + " guards " + names(pods) + " against " + string(threat) + "."
 				warnings = append(warnings, warning(deletion.WarnProtectionRemoved, message, prepend(n.Object, pods)...))
@@ -46,10 +46,10 @@ func (c *cascade) unenforced(o *Object) string {
 // unguarded returns the pods of a namespace that stay, and that nothing which stays guards against the threat.
 func (c *cascade) unguarded(namespace string, threat Threat) []*Object {
 	return memo(c.scene, string(threat), namespace, func() []*Object {
-		guards := filter(slices.Concat(c.OfKind(KindNetworkPolicy, namespace), c.OfKind(KindDisruptionBudget, namespace)), func(o *Object) bool {
+		guards := deletion.Select(slices.Concat(c.OfKind(KindNetworkPolicy, namespace), c.OfKind(KindDisruptionBudget, namespace)), func(o *Object) bool {
 			return c.stays(o) && slices.Contains(SpecOf[GuardSpec](o).Against, threat)
 		})
-		return sorted(filter(c.OfKind(KindPod, namespace), func(pod *Object) bool {
+		return sorted(deletion.Select(c.OfKind(KindPod, namespace), func(pod *Object) bool {
 			return c.stays(pod) && !retired(pod) &&
 				!slices.ContainsFunc(guards, func(o *Object) bool { return SpecOf[GuardSpec](o).Pods.Matches(labels.Set(pod.Labels)) })
 		}))

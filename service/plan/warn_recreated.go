@@ -49,7 +49,7 @@ func (c *cascade) remaker(n *node) *Object {
 	}
 	controller := c.stayingController(n.Object)
 	if controller == nil && c.Rules().made[n.Resource.GroupKind()] {
-		if makers := filter(c.usersAs(n.Key(), AsMade), c.stays); len(makers) > 0 {
+		if makers := deletion.Select(c.usersAs(n.Key(), AsMade), c.stays); len(makers) > 0 {
 			return makers[0]
 		}
 	}

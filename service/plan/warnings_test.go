@@ -187,7 +187,7 @@ func TestProbesAreWhatAdmissionCouldRefuse(t *testing.T) {
 		{name: "no rules"},
 		{name: "one resource", cluster: "hook/h {webhooks: [{rules: [" + rule + "]}]}", items: "secret/s"},
 		{name: "another operation", cluster: "hook/h {webhooks: [{rules: [" + rule + "]}]}", policy: "Orphan"},
-		{name: "wildcards", cluster: "hook/h {webhooks: [{" + anything + "}]}", items: "secret/s \n cm/labelled"},
+		{name: "wildcards", cluster: "hook/h {webhooks: [{" + anything + "}]}", items: "cm/root \n secret/s \n cm/labelled"},
 		{name: "an object selector", cluster: `hook/h {webhooks: [{objectSelector: {matchLabels: {guard: "yes"}}, ` + anything + "}]}", items: "cm/labelled"},
 		{name: "other namespaces", cluster: "hook/h {webhooks: [{namespaceSelector: {matchLabels: {tier: dev}}, " + anything + "}]}"},
 		{name: "an unbound policy", cluster: policy},

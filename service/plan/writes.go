@@ -64,8 +64,8 @@ func (o *Object) clearsItself(finalizer string) bool {
 }
 
 // Writes returns what controllers will write for a plan to come true, each object's in the order in which they come.
-func Writes(items []deletion.Item, objects map[types.UID]*Object, policy metav1.DeletionPropagation) (writes []Write) {
-	owners := map[types.UID]bool{}
+func Writes(items []deletion.Item, objects map[types.UID]*Object, policy metav1.DeletionPropagation) []Write {
+	writes, owners := make([]Write, 0, len(items)), map[types.UID]bool{}
 	for _, item := range items {
 		if policy == metav1.DeletePropagationForeground && item.Reason == deletion.ReasonOwnerDeleted {
 			for _, uid := range item.Via {

@@ -18,17 +18,6 @@ import (
 // Beyond that, probing every target would double the time that a large deletion takes.
 const probesPerKind = 32
 
-// asDependents lets plan.Probes, which passes over what Cascade deletes directly, consider every item.
-func asDependents(p deletion.Plan) deletion.Plan {
-	p.Items = deletion.Each(p.Items, func(item deletion.Item) deletion.Item {
-		if item.Direct() {
-			item.Reason = deletion.ReasonOwnerDeleted
-		}
-		return item
-	})
-	return p
-}
-
 // probeDependents returns what admission says of each object for which it would refuse a write of the cluster's
 // controllers: a dependent's deletion or release, or the removal of a finalizer.
 func (p *planning) probeDependents(ctx context.Context) (map[types.UID]plan.Refusal, error) {
@@ -135,7 +124,7 @@ func verdictOnTarget(object deletion.ObjectRef, err error, redactor *deletion.Re
 
 // admitReleases warns when Cascade may not orphan an object that the garbage collector would lose.
 func (p *planning) admitReleases(ctx context.Context) {
-	items := slices.DeleteFunc(slices.Clone(p.plan.Items), func(item deletion.Item) bool { return !item.ReleaseFirst || p.plan.ReadOnly })
+	items := deletion.Select(p.plan.Items, func(item deletion.Item) bool { return item.ReleaseFirst && !p.plan.ReadOnly })
 	_ = parallel.Each(items, func(i int, item deletion.Item) error {
 		err := p.actor.Release(ctx, p.objects[item.Object.UID], item.Via, true)
 		items[i].ReleaseFirst = err == nil || cluster.Classify(err) != cluster.Forbidden && cluster.Classify(err) != cluster.Denied

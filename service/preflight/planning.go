@@ -167,7 +167,7 @@ func (p *planning) draw(ctx context.Context, input plan.Input) error {
 		}
 		p.note(view, drawn, fresh)
 		p.suspects = map[types.UID]bool{}
-		for _, item := range plan.Probes(view, asDependents(drawn)) {
+		for _, item := range plan.Probes(view, drawn) {
 			p.suspects[item.Object.UID] = true
 		}
 		if p.saved != nil {

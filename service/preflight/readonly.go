@@ -31,7 +31,7 @@ func (p *planning) noteReadOnly(ctx context.Context) error {
 	if !p.admitsReaders() {
 		return nil
 	}
-	targets := slices.DeleteFunc(slices.Clone(p.plan.Items), func(item deletion.Item) bool { return !item.Direct() })
+	targets := deletion.Select(p.plan.Items, deletion.Item.Direct)
 	allowed := make([]bool, len(targets))
 	err := parallel.Each(targets, func(i int, item deletion.Item) (err error) {
 		allowed[i], err = p.rights.allow(ctx, "delete", item.Object)

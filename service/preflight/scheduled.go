@@ -49,7 +49,7 @@ func (c *Checker) CheckScheduled(ctx context.Context, id string, caller deletion
 func (v Verdict) Targets() []deletion.ObjectRef { return directOf(v.Plan.Items) }
 
 func directOf(items []deletion.Item) []deletion.ObjectRef {
-	return deletion.Each(slices.DeleteFunc(slices.Clone(items), func(item deletion.Item) bool { return !item.Direct() }), deletion.Item.Ref)
+	return deletion.Each(deletion.Select(items, deletion.Item.Direct), deletion.Item.Ref)
 }
 
 func uidsOf(objects []deletion.ObjectRef) sets.Set[types.UID] {

@@ -72,7 +72,7 @@ func omittedByPlan(items []deletion.Item) map[types.UID]omission {
 	for _, item := range items {
 		kinds[item.Object.UID] = item.Object.GroupKind()
 	}
-	omitted := map[types.UID]omission{}
+	omitted := make(map[types.UID]omission, len(items))
 	for _, item := range items {
 		why := omittedByName(item.Object)
 		if item.Reason == deletion.ReasonVolumeReclaim {
