@@ -32,6 +32,11 @@ var (
 	PrometheusCRDs  = CRDs{"applications", "github.com/prometheus-operator/prometheus-operator", "example/prometheus-operator-crd/*.yaml"}
 )
 
+// Read returns the objects in the files, which may hold more than definitions.
+func (c CRDs) Read(ctx context.Context) ([]*unstructured.Unstructured, error) {
+	return readManifests(ctx, c.requirer, c.module, c.pattern)
+}
+
 var crdResource = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
 
 // InstallCRDs returns once the kinds are served. The collector may take 30 seconds more to find them, which it does
@@ -43,7 +48,7 @@ func (s *Sandbox) InstallCRDs(ctx context.Context, all ...CRDs) error {
 	}
 	names := sets.New[string]()
 	for _, crds := range all {
-		objs, err := readManifests(ctx, crds.requirer, crds.module, crds.pattern)
+		objs, err := crds.Read(ctx)
 		if err != nil {
 			return err
 		}

@@ -36,6 +36,7 @@ func TestWhatOperatorsObjectsUse(t *testing.T) {
 		{"listeners", "listeners", "[{tls: {certificateRefs: [{name: x}]}}]", "secret"},
 		{"listeners", "parentRef", ref, "gateway"},
 		{"prometheus", "remoteWrite", "[{tlsConfig: {keySecret: {name: x}}}]", "secret"},
+		{"prometheus", "remoteRead", "[{oauth2: {proxyConnectHeader: {Authorization: [{name: x}]}}}]", "secret"},
 		{"alerts", "receivers", "[{slackConfigs: [{apiURL: {name: x}}]}]", "secret"},
 		{"git", "proxySecretRef", ref, "secret"},
 		{"oci", "certSecretRef", ref, "secret"},
@@ -51,7 +52,13 @@ func TestWhatOperatorsObjectsUse(t *testing.T) {
 			name: c.user + " " + c.field, cluster: used + "\n" + c.user + "/user " + body, targets: used, warnings: "InUse " + used + " " + c.user + "/user",
 		})
 	}
-	run(t, examples)
+	run(t, append(examples, example{
+		name: "a ClusterIssuer's are in cert-manager's namespace", targets: "secret/x secret/x@cert-manager",
+		cluster: "secret/x \n secret/x@cert-manager \n cissuer/user {spec: {ca: {secretName: x}}}", warnings: "InUse secret/x@cert-manager cissuer/user",
+	}, example{
+		name: "a text where a reference could stand names nothing", targets: "secret/x",
+		cluster: "secret/x \n prometheus/user {spec: {externalLabels: {username: x}}}",
+	}))
 }
 
 func TestWhatCloudNativePGDrops(t *testing.T) {

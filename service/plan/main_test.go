@@ -59,7 +59,8 @@ var kinds = func() map[string]*plan.Resource {
 			"api": plan.KindAPIService, "cr": plan.KindClusterRole, "crb": plan.KindClusterRoleBinding, "hook": plan.KindValidatingWebhooks,
 			"vap": plan.KindAdmissionPolicy, "vapb": plan.KindAdmissionBinding, "flow": plan.KindFlowSchema,
 			"sc": plan.KindStorageClass, "pc": plan.KindPriorityClass, "ic": plan.KindIngressClass,
-			"cstore": {Group: "external-secrets.io", Kind: "ClusterSecretStore"},
+			"cissuer": {Group: "cert-manager.io", Kind: "ClusterIssuer"},
+			"cstore":  {Group: "external-secrets.io", Kind: "ClusterSecretStore"},
 		},
 	} {
 		for short, kind := range all {

@@ -1,6 +1,7 @@
 package operators
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 
@@ -32,15 +33,20 @@ func (k *kindText) rule(operator *plan.Operator) plan.Rule {
 	}
 	rule := plan.Rule{Handler: handler}
 	for _, l := range k.References {
-		rule.Reads = append(rule.Reads, l.reference(handler.Kind, l.usage(), true))
+		rule.Reads = append(rule.Reads, l.reference(k, l.usage(), true))
 	}
 	for _, l := range k.LocalReferences {
-		rule.Reads = append(rule.Reads, l.reference(handler.Kind, l.usage(), false))
+		rule.Reads = append(rule.Reads, l.reference(k, l.usage(), false))
 	}
 	for _, l := range k.Makes {
-		rule.Reads = append(rule.Reads, l.reference(handler.Kind, plan.AsMade, false))
+		rule.Reads = append(rule.Reads, l.reference(k, plan.AsMade, false))
 	}
 	return rule
+}
+
+// home is where an object's names are looked for.
+func (k *kindText) home(raw metav1.Object) string {
+	return cmp.Or(raw.GetNamespace(), string(k.DefaultNamespace.value))
 }
 
 // lazily spares the conversion of a built-in kind to a rule that turns out not to need it.
@@ -91,7 +97,7 @@ func (k *kindText) read(handler *plan.Handler, raw metav1.Object) plan.Handling 
 	follow := func(links []link) (all []followed) {
 		for i := range links {
 			if may, sure := links[i].When.value.mayHold(content); may {
-				all = append(all, followed{&links[i], links[i].keys(raw, content), sure})
+				all = append(all, followed{&links[i], links[i].keys(raw, k.home(raw), content), sure})
 			}
 		}
 		return all

@@ -28,19 +28,20 @@ type operatorText struct {
 }
 
 type kindText struct {
-	Kind            at[kindName]    `yaml:"kind"`
-	Category        at[phrase]      `yaml:"category"`
-	Finalizers      []at[finalizer] `yaml:"finalizers"`
-	References      []link          `yaml:"references"`
-	LocalReferences []link          `yaml:"localReferences"`
-	Makes           []link          `yaml:"makes"`
-	Needs           []link          `yaml:"needs"`
-	Deletes         []link          `yaml:"deletes"`
-	Keeps           []link          `yaml:"keeps"`
-	DataLoss        *statement      `yaml:"dataLoss"`
-	ExternalEffect  *statement      `yaml:"externalEffect"`
-	Hangs           *statement      `yaml:"hangs"`
-	Restore         restoreText     `yaml:"restore"`
+	Kind             at[kindName]      `yaml:"kind"`
+	Category         at[phrase]        `yaml:"category"`
+	DefaultNamespace at[namespaceName] `yaml:"defaultNamespace"`
+	Finalizers       []at[finalizer]   `yaml:"finalizers"`
+	References       []link            `yaml:"references"`
+	LocalReferences  []link            `yaml:"localReferences"`
+	Makes            []link            `yaml:"makes"`
+	Needs            []link            `yaml:"needs"`
+	Deletes          []link            `yaml:"deletes"`
+	Keeps            []link            `yaml:"keeps"`
+	DataLoss         *statement        `yaml:"dataLoss"`
+	ExternalEffect   *statement        `yaml:"externalEffect"`
+	Hangs            *statement        `yaml:"hangs"`
+	Restore          restoreText       `yaml:"restore"`
 }
 
 // statement is something that is so of an object, if its condition holds.
@@ -114,7 +115,7 @@ func (k *kindText) statements() []*statement {
 
 func (k *kindText) line() int {
 	return cmp.Or(slices.Concat(
-		[]int{k.Kind.line, k.Category.line}, deletion.Each(k.Finalizers, func(f at[finalizer]) int { return f.line }),
+		[]int{k.Kind.line, k.Category.line, k.DefaultNamespace.line}, deletion.Each(k.Finalizers, func(f at[finalizer]) int { return f.line }),
 		deletion.Each(k.links(), link.line), deletion.Each(k.statements(), (*statement).line))...)
 }
 
@@ -144,6 +145,11 @@ func (k *kindText) check(above int) error {
 		return mistake(slices.Concat(k.Deletes, k.Needs)[0].line(), "deletes and needs say what happens behind a finalizer, so name it under finalizers")
 	}
 	var problems []error
+	for _, field := range k.Restore.Drop {
+		if !field.value.exact() {
+			problems = append(problems, mistake(field.line, "drop takes no * in a field"))
+		}
+	}
 	for _, s := range k.statements() {
 		if s.Message.line == 0 {
 			problems = append(problems, mistake(s.line(), "this needs a message, which says what happens"))

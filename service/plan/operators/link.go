@@ -56,8 +56,8 @@ func (l link) usage() plan.Usage {
 	return plan.Usage("the value of " + l.Field.value.String())
 }
 
-// keys returns what the field names, or else the name. Each key has a namespace, even if its kind has none.
-func (l link) keys(raw metav1.Object, content func() fields) (keys []plan.Key) {
+// keys returns what the field names, or else the name. A key that states no namespace gets home, even if its kind has none.
+func (l link) keys(raw metav1.Object, home string, content func() fields) (keys []plan.Key) {
 	given := false
 	if l.Field.line > 0 {
 		field := l.Field.value
@@ -65,14 +65,17 @@ func (l link) keys(raw metav1.Object, content func() fields) (keys []plan.Key) {
 			field = field[:last]
 		}
 		field.each(content(), func(entry any) {
-			key := l.keyIn(entry, raw.GetNamespace())
+			if _, isRef := entry.(fields); !isRef && len(field) < len(l.Field.value) {
+				return
+			}
+			key := l.keyIn(entry, home)
 			if given = given || key.Name != ""; key.Name != "" && (l.Kind.line == 0 || key.Kind == l.kind()) {
 				keys = append(keys, key)
 			}
 		})
 	}
 	if !given && l.Name.line > 0 {
-		keys = append(keys, plan.Key{Kind: l.kind(), Namespace: raw.GetNamespace(), Name: l.Name.value.of(raw.GetNamespace(), raw.GetName())})
+		keys = append(keys, plan.Key{Kind: l.kind(), Namespace: home, Name: l.Name.value.of(raw.GetNamespace(), raw.GetName())})
 	}
 	return keys
 }
@@ -99,21 +102,21 @@ func (l link) keyIn(entry any, namespace string) plan.Key {
 }
 
 // reference declares the link, so that the users of what it names can be found.
-func (l link) reference(from schema.GroupKind, as plan.Usage, acrossNamespaces bool) *plan.Reference {
-	reference := plan.Refer(from, l.kind(), as, func(raw metav1.Object, names plan.Names) {
+func (l link) reference(from *kindText, as plan.Usage, acrossNamespaces bool) *plan.Reference {
+	reference := plan.Refer(schema.GroupKind(from.Kind.value), l.kind(), as, func(raw metav1.Object, names plan.Names) {
 		content := lazily(raw)
 		if may, _ := l.When.value.mayHold(content); !may {
 			return
 		}
-		for _, key := range l.keys(raw, content) {
+		for _, key := range l.keys(raw, from.home(raw), content) {
 			// Only the cluster knows whether the kind has namespaces.
 			names("", key.Name)
-			if acrossNamespaces || key.Namespace == raw.GetNamespace() {
+			if acrossNamespaces || key.Namespace == from.home(raw) {
 				names(key.Namespace, key.Name)
 			}
 		}
 	})
-	reference.AcrossNamespaces = acrossNamespaces
+	reference.AcrossNamespaces = acrossNamespaces || from.DefaultNamespace.line > 0
 	return reference
 }
 

@@ -2,7 +2,9 @@ package operators
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,9 +15,12 @@ import (
 // path leads to fields. Unlike JSONPath it enters every list on its way, so that forgetting a [*] cannot hide a reference.
 type path []string
 
+// These steps stand for any one key, and for any number of them.
+const anyKey, anyKeys = "*", "**"
+
 var (
 	// A key with dots in it stands in brackets. The marks for a list say nothing, but people write them.
-	pathStep  = regexp.MustCompile(`\.([\w-]+)|\[\*?\]|\[['"]?([A-Za-z][^\]'"\s]*)['"]?\]`)
+	pathStep  = regexp.MustCompile(`\.([\w-]+|\*\*?)|\[\*?\]|\[['"]?([A-Za-z][^\]'"\s]*)['"]?\]`)
 	wholePath = regexp.MustCompile(`^(` + pathStep.String() + `)+$`)
 )
 
@@ -29,8 +34,13 @@ func (path) parse(text string) (steps path, err error) {
 			steps = append(steps, key)
 		}
 	}
+	if at := slices.Index(steps, anyKeys); at >= 0 && (at == len(steps)-1 || slices.Contains(steps[at+1:], anyKeys)) {
+		return nil, fmt.Errorf("%q is no field: ** stands only once, and before a key", text)
+	}
 	return steps, nil
 }
+
+func (p path) exact() bool { return !slices.Contains(p, anyKey) && !slices.Contains(p, anyKeys) }
 
 func (p path) String() string { return strings.Join(p, ".") }
 
@@ -46,15 +56,28 @@ func (p path) each(from any, visit func(any)) {
 			p.each(element, visit)
 		}
 	case fields:
-		if len(p) > 0 {
+		switch {
+		case len(p) == 0:
+			visit(from)
+		case p[0] == anyKeys:
+			p[1:].each(from, visit)
+			p.eachBelow(from, visit)
+		case p[0] == anyKey:
+			p[1:].eachBelow(from, visit)
+		default:
 			p[1:].each(from[p[0]], visit)
-			return
 		}
-		visit(from)
 	default:
 		if len(p) == 0 {
 			visit(from)
 		}
+	}
+}
+
+// eachBelow goes by the order of the keys, so that an object reads the same each time.
+func (p path) eachBelow(from fields, visit func(any)) {
+	for _, key := range slices.Sorted(maps.Keys(from)) {
+		p.each(from[key], visit)
 	}
 }
 

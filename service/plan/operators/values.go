@@ -61,6 +61,15 @@ func (finalizer) parse(text string) (finalizer, error) {
 	return finalizer(text), nil
 }
 
+type namespaceName string
+
+func (namespaceName) parse(text string) (namespaceName, error) {
+	if len(validation.IsDNS1123Label(text)) > 0 {
+		return "", fmt.Errorf("%q is not the name of a namespace", text)
+	}
+	return namespaceName(text), nil
+}
+
 type kindName schema.GroupKind
 
 var kindPattern = regexp.MustCompile(`^[A-Z][A-Za-z0-9-]*(\.[a-z0-9-]+)*$`)

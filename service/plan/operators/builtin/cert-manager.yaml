@@ -21,7 +21,7 @@ operators:
         finalizers: [acme.cert-manager.io/finalizer, finalizer.acme.cert-manager.io]
         restore: {remakes: ["*"]}
       - kind: Issuer.cert-manager.io
-        localReferences:
+        localReferences: &credentials
           - {field: spec.ca.secretName, kind: Secret}
           - {field: spec.acme.privateKeySecretRef.name, kind: Secret}
           - {field: spec.vault.auth.clientCertificate.secretName, kind: Secret}
@@ -51,6 +51,8 @@ operators:
           - {field: spec.venafi.ngts.credentialsRef, kind: Secret}
           - {field: spec.venafi.tpp.caBundleSecretRef, kind: Secret}
           - {field: spec.venafi.tpp.credentialsRef, kind: Secret}
+      # The namespace is the controller's --cluster-resource-namespace, which its manifests and chart set to its own.
+      - {kind: ClusterIssuer.cert-manager.io, defaultNamespace: cert-manager, localReferences: *credentials}
       - kind: Ingress.networking.k8s.io
         restore: {remakes: [Certificate.cert-manager.io]}
       - kind: Gateway.gateway.networking.k8s.io
