@@ -70,10 +70,13 @@ func (s *Sandbox) StopOperator(operator Operator) {
 	}
 }
 
-// StartOperator undoes StopOperator, and returns once the operator works.
-func (s *Sandbox) StartOperator(ctx context.Context, operator Operator) error {
+// StartOperator undoes StopOperator, and returns once the operator works. Each of its programs gets the flags.
+func (s *Sandbox) StartOperator(ctx context.Context, operator Operator, flags ...string) error {
 	if s.operators[operator] == nil {
 		return fmt.Errorf("the sandbox's options leave out %s", operator)
+	}
+	for _, srv := range s.operators[operator] {
+		srv.flags = flags
 	}
 	return startAll(ctx, s.operators[operator])
 }

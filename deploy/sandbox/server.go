@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -30,6 +31,7 @@ type server struct {
 	name    string // Of its log, if not the program's.
 	program string
 	args    []string
+	flags   []string // They follow args, and may differ from one start to the next.
 	env     []string
 	dir     string   // Its working folder, which also takes its log.
 	user    *account // Nil for the present user.
@@ -94,7 +96,7 @@ func (s *server) spawn() error {
 	if s.logStart, err = log.Seek(0, io.SeekEnd); err != nil {
 		return err
 	}
-	cmd := exec.Command(s.program, s.args...) // It outlives the context of its start.
+	cmd := exec.Command(s.program, slices.Concat(s.args, s.flags)...) // It outlives the context of its start.
 	cmd.Dir, cmd.Stdout, cmd.Stderr = s.dir, log, log
 	// The user's own ETCD_*, PG* and proxy settings must not reach it.
 	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "LC_ALL=C", "GOGC=" + os.Getenv("GOGC")}, s.env...)

@@ -9,6 +9,7 @@ import (
 	"github.com/cascade/cascade/service/cluster/kube"
 	"github.com/cascade/cascade/service/cluster/reduce"
 	"github.com/cascade/cascade/service/deletion"
+	"github.com/cascade/cascade/service/plan"
 )
 
 // configMap reads the data of one, live. It returns nil when there is none.
@@ -21,19 +22,18 @@ func (c *Cluster) configMap(ctx context.Context, namespace, name string) (map[st
 	return nil, err
 }
 
-// argoClusters reads which server each name stands for in an Argo CD. The credentials beside them are not kept.
-func (c *Cluster) argoClusters(ctx context.Context, namespace, _ string) (map[string]string, error) {
+// argoClusters reads an Argo CD's cluster Secrets. Their credentials are not kept.
+func (c *Cluster) argoClusters(ctx context.Context, namespace, _ string) (clusters []plan.ArgoCluster, err error) {
 	if !kube.FitsInPath(namespace) {
 		return nil, nil
 	}
 	r := c.servedAs(deletion.ObjectRef{APIVersion: "v1", Kind: "Secret", Resource: "secrets", Namespace: namespace})
 	reply, err := c.api.Send(ctx, kube.PlaceOf(r, namespace),
 		c.api.Request(http.MethodGet, r, namespace, reduce.Typed, "").Param("labelSelector", "argocd.argoproj.io/secret-type=cluster"))
-	servers := map[string]string{}
 	if list, ok := reply.(*corev1.SecretList); ok {
 		for _, secret := range list.Items {
-			servers[string(secret.Data["name"])] = string(secret.Data["server"])
+			clusters = append(clusters, plan.ArgoCluster{Name: string(secret.Data["name"]), Server: string(secret.Data["server"]), Project: string(secret.Data["project"])})
 		}
 	}
-	return servers, c.api.Explain(ctx, r, err)
+	return clusters, c.api.Explain(ctx, r, err)
 }

@@ -13,6 +13,7 @@ const (
 	argo        = "+resources-finalizer.argocd.argoproj.io"
 	awaitsArgo  = "Finalizer(resources-finalizer.argocd.argoproj.io)"
 	prodProject = "proj/default {spec: {destinations: [{name: prod, namespace: '*'}]}}\n"
+	ownClusters = "proj/default {spec: {permitOnlyProjectScopedClusters: true, destinations: [{server: '*', namespace: '*'}], clusterResourceWhitelist: [{group: '*', kind: '*'}]}}\n"
 	anyProject  = "proj/default {spec: {destinations: [{server: '*', namespace: '*'}], clusterResourceWhitelist: [{group: '*', kind: '*'}]}}\n"
 )
 
@@ -24,6 +25,10 @@ func argoSettings(key, value string) func(*plan.Input, *plantest.View) {
 	return func(_ *plan.Input, view *plantest.View) {
 		view.ConfigMaps = map[plan.Key]map[string]string{{Kind: plan.KindConfigMap, Namespace: "shop", Name: "argocd-cm"}: {key: value}}
 	}
+}
+
+func registered(_ *plan.Input, view *plantest.View) {
+	view.Clusters = []plan.ArgoCluster{{Name: "edge", Server: "https://edge.example.com"}, {Name: "prod", Server: "https://kubernetes.default.svc/", Project: "default"}}
 }
 
 func TestApplications(t *testing.T) {
@@ -66,9 +71,16 @@ func TestApplications(t *testing.T) {
 	}, {
 		name: "this cluster under a name of its own", targets: "app/site", items: root + "cm/a" + goes, warnings: cascade,
 		cluster: prodProject + "app/site " + argo + " {spec: {destination: {name: prod}}}\n" + tracked("cm/a", "site", ""),
-		adjust: func(_ *plan.Input, view *plantest.View) {
-			view.Clusters = map[string]string{"edge": "https://edge.example.com", "prod": "https://kubernetes.default.svc/"}
-		},
+		adjust:  registered,
+	}, {
+		name: "which leaves it the usual one too", targets: "app/site", items: root + "cm/a" + goes, warnings: cascade, adjust: registered,
+		cluster: prodProject + "app/site " + argo + " {spec: {destination: {name: in-cluster}}}\n" + tracked("cm/a", "site", ""),
+	}, {
+		name: "a project for its own clusters only", targets: "app/site", items: root + "cm/a" + stays + "cr/b" + goes, warnings: cascade,
+		cluster: ownClusters + "app/site " + argo + "\n" + tracked("cm/a", "site", "") + tracked("cr/b", "site", ""),
+	}, {
+		name: "of which this is one", targets: "app/site", items: root + "cm/a" + goes, warnings: cascade, adjust: registered,
+		cluster: ownClusters + "app/site " + argo + "\n" + tracked("cm/a", "site", ""),
 	}, {
 		name: "a project for another cluster's name", targets: "app/site", items: root + "cm/a" + stays, warnings: cascade,
 		cluster: prodProject + "app/site " + argo + "\n" + tracked("cm/a", "site", ""),
@@ -94,8 +106,23 @@ func TestApplications(t *testing.T) {
 		name: "without its project it hangs", targets: "app/site", cluster: "app/site " + argo + "\n" + tracked("cm/a", "site", ""),
 		items: root + "cm/a" + goes + " uncertain", warnings: cascade + "WillHang app/site", says: `AppProject "shop/default", which does not exist`,
 	}, {
-		name: "another cluster's names are not matched here", targets: "app/site", cluster: site("spec: {destination: {name: edge}}"),
-		items: root, warnings: "ExternalEffect! app/site", says: "it takes the 1 object here",
+		name: "a destination that is not registered takes nothing", targets: "app/site", cluster: site("spec: {destination: {name: edge}}"),
+		items: root, warnings: "ExternalEffect! app/site",
+	}, {
+		name: "another cluster's names are not matched here", targets: "app/site", adjust: registered, items: root, warnings: "ExternalEffect! app/site",
+		cluster: anyProject + strings.Replace(listsA, "{", "{spec: {destination: {name: edge}}, ", 1) + "cm/a",
+	}, {
+		name: "its marks here may mean that this is that cluster", targets: "app/site", adjust: registered,
+		cluster: site("spec: {destination: {server: 'https://edge.example.com'}}") + tracked("cm/b", "site", "argocd.argoproj.io/sync-options: Delete=false"),
+		items:   root + "cm/a" + goes + " uncertain", warnings: "ExternalEffect! app/site \n" + cascade, says: "this cluster under another address",
+	}, {
+		name: "as they may if the clusters cannot be read", targets: "app/site", cluster: site("spec: {destination: {name: prod}}"),
+		items: root + "cm/a" + goes + " uncertain", warnings: "ExternalEffect! app/site \n" + cascade,
+		adjust: func(_ *plan.Input, view *plantest.View) { view.ClustersErr = errors.New("forbidden") },
+	}, {
+		name: "and so may its label", targets: "app/site", adjust: registered,
+		cluster: anyProject + strings.Replace(listsA, "{", "{spec: {destination: {name: edge}}, ", 1) + labelled,
+		items:   root + "cm/a" + goes + " uncertain \n cm/b" + goes + " uncertain", warnings: "ExternalEffect! app/site \n" + cascade,
 	}, {
 		name: "this cluster by its name", targets: "app/site", cluster: site("spec: {destination: {name: in-cluster}}"), items: root + "cm/a" + goes, warnings: cascade,
 	}, {

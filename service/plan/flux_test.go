@@ -36,6 +36,10 @@ func applied(head, by string, more ...string) string {
 	return head + " {metadata: {" + strings.Join(append(more, appliedBy(by)), ", ") + "}}\n"
 }
 
+func lockdown(name, args string) string {
+	return "deploy/" + name + "@flux {spec: {template: {metadata: {labels: {app: kustomize-controller}}, spec: {containers: [{args: [" + args + "]}]}}}}\n"
+}
+
 func TestKustomizations(t *testing.T) {
 	site := func(spec string) string {
 		return kustomization("ks/site "+flux, spec, "cm/a") + applied("cm/a", "site")
@@ -55,6 +59,17 @@ func TestKustomizations(t *testing.T) {
 		{name: "the policy Orphan", targets: "ks/site", cluster: site("prune: true, deletionPolicy: Orphan"), items: left, says: "deletion policy Orphan"},
 		{name: "suspended", targets: "ks/site", cluster: site("prune: true, suspend: true"), items: left, says: "is suspended"},
 		{name: "its account is missing", targets: "ks/site", cluster: site("prune: true, serviceAccountName: x"), items: left, says: `ServiceAccount "shop/x"`},
+		{name: "its controller's default is", targets: "ks/site", cluster: site("prune: true") + lockdown("a", "--default-service-account=x"), items: left, says: `ServiceAccount "shop/x"`},
+		{name: "as a word of its own", targets: "ks/site", cluster: site("prune: true") + lockdown("a", "--default-service-account, x"), items: left},
+		{name: "which a variable hides", targets: "ks/site", cluster: site("prune: true") + lockdown("a", "'--default-service-account=$(A)'"), items: pruned, warnings: cascade},
+		{
+			name: "another installation has no default", targets: "ks/site", items: pruned, warnings: cascade,
+			cluster: site("prune: true") + lockdown("a", "--default-service-account=x") + lockdown("b", ""),
+		},
+		{
+			name: "its own account outranks the default", targets: "ks/site", items: pruned, warnings: cascade,
+			cluster: site("prune: true, serviceAccountName: own") + lockdown("a", "--default-service-account=x") + "sa/own",
+		},
 		{
 			name: "an account that cannot be read is not missing", targets: "ks/site", cluster: site("prune: true, serviceAccountName: x"),
 			adjust: unreadable("sa"), items: pruned, warnings: cascade + "Incomplete!",
@@ -216,6 +231,11 @@ func TestFluxHelmReleases(t *testing.T) {
 	}, {
 		name: "in another cluster", targets: "hr/web", cluster: release("kubeConfig: {secretRef: {name: edge}}"), adjust: stored,
 		items: root + "chart/shop-web" + goes, warnings: "ExternalEffect! hr/web",
+	}, {
+		name: "it corrects drift", targets: "cm/old", cluster: release("driftDetection: {mode: enabled}"), warnings: "ManagedElsewhere cm/old", says: "at its next run",
+	}, {
+		name: "but not of what opts out", targets: "cm/old", warnings: "ManagedElsewhere cm/old", says: "at its next upgrade",
+		cluster: strings.ReplaceAll(release("driftDetection: {mode: enabled}"), "annotations: {", "annotations: {helm.toolkit.fluxcd.io/driftDetection: disabled, "),
 	}, {
 		name: "its hooks run", targets: "hr/web", cluster: release(""), warnings: cascade + "UnknownEffects hr/web",
 		adjust: func(in *plan.Input, view *plantest.View) {

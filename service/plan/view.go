@@ -27,8 +27,8 @@ type View interface {
 	Release(namespace, name string) (*Release, error)
 	// ConfigMap reads the data of one. It returns nil when there is none.
 	ConfigMap(namespace, name string) (map[string]string, error)
-	// ArgoClusters reads the servers that are registered with the Argo CD in a namespace, by their names.
-	ArgoClusters(namespace string) (map[string]string, error)
+	// ArgoClusters reads those that are registered with the Argo CD in a namespace.
+	ArgoClusters(namespace string) ([]ArgoCluster, error)
 	// Version is the API server's, such as v1.34.3. It may be empty.
 	Version() string
 	// Unread returns the kinds and groups that could not be read.
@@ -36,6 +36,9 @@ type View interface {
 	// Rules are those whose references its objects were read for, and so those that a plan follows.
 	Rules() *RuleSet
 }
+
+// ArgoCluster is a cluster that Argo CD can deploy to. Project is set if it is scoped to one.
+type ArgoCluster struct{ Name, Server, Project string }
 
 // Key is how one object's spec names another.
 type Key struct {

@@ -16,7 +16,7 @@ type Contents struct {
 	Release   func(ctx context.Context, namespace, name string) (*plan.Release, error)
 	ConfigMap func(ctx context.Context, namespace, name string) (map[string]string, error)
 	// ArgoClusters takes no name.
-	ArgoClusters func(ctx context.Context, namespace, _ string) (map[string]string, error)
+	ArgoClusters func(ctx context.Context, namespace, _ string) ([]plan.ArgoCluster, error)
 }
 
 // details are the contents of one sort that a view has been asked for.
@@ -65,7 +65,7 @@ func (v *view) ConfigMap(namespace, name string) (map[string]string, error) {
 	return v.configMaps.get(namespace, name)
 }
 
-func (v *view) ArgoClusters(namespace string) (map[string]string, error) {
+func (v *view) ArgoClusters(namespace string) ([]plan.ArgoCluster, error) {
 	return v.argoClusters.get(namespace, "")
 }
 

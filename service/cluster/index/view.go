@@ -36,8 +36,9 @@ type view struct {
 	swept  map[string]bool
 	unread []plan.Unread
 
-	releases                 details[*plan.Release]
-	configMaps, argoClusters details[map[string]string]
+	releases     details[*plan.Release]
+	configMaps   details[map[string]string]
+	argoClusters details[[]plan.ArgoCluster]
 }
 
 func newView(cat *kube.Catalog, reducer *reduce.Reducer, fresh []*plan.Object, latest func() *snapshot) *view {

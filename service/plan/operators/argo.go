@@ -106,13 +106,14 @@ func (a *application) Cleanup(v plan.View, o *plan.Object) plan.Cleanup {
 	if found := v.Find(project); (at >= 0 || hooked) && (found == nil || !found.HasFinalizer(argoFinalizer)) {
 		cleanup.Needs = []plan.Key{project}
 	}
-	switch remote := a.remote(v); {
-	case remote && at >= 0:
-		cleanup.Notes = append(cleanup.Notes, a.remoteNote(v, o))
+	remote := a.remote(v)
+	if remote && at >= 0 {
+		cleanup.Notes = append(cleanup.Notes, inAnotherCluster(o, "Argo CD deletes what it tracks, at the last count "+counted(len(a.resources))+","))
+	}
+	if remote && (at < 0 || !a.mayBeHere(v)) {
 		return cleanup
-	case remote:
-		return cleanup
-	case at >= 0:
+	}
+	if at >= 0 {
 		cleanup.Finalizer, cleanup.Notes = o.Finalizers[at], append(cleanup.Notes, secondCascade(o, "Argo CD deletes what it tracks"))
 	}
 	settings, err := settingsOf(v, a.home)
@@ -122,6 +123,9 @@ func (a *application) Cleanup(v plan.View, o *plan.Object) plan.Cleanup {
 		})
 	}
 	tracked, evidence, doubt := a.tracked(v, settings)
+	if remote {
+		doubt = "but only if its destination is this cluster under another address"
+	}
 	for _, each := range tracked {
 		own := deleteOptionOf(each)
 		next := plan.Affected{Object: each, Message: evidence + o.String(), Policy: argoPolicies[cleanup.Finalizer], Doubt: doubt}
@@ -137,7 +141,7 @@ func (a *application) Cleanup(v plan.View, o *plan.Object) plan.Cleanup {
 		case !permitted && settings.globalProjects:
 			next.Doubt = "but only if a global project permits what its own forbids"
 		case !sure:
-			next.Doubt = "but only if this cluster is registered under a name that its project permits"
+			next.Doubt = "but only if this cluster is registered in a way that its project permits"
 		case !permitted:
 			spared = ", but " + project.String() + " forbids it"
 		case own == "" && a.deleteOption == "false":
@@ -148,7 +152,7 @@ func (a *application) Cleanup(v plan.View, o *plan.Object) plan.Cleanup {
 		}
 		if spared != "" {
 			next.Message, next.Doubt = next.Message+spared+".", ""
-			if !next.OnceReleased {
+			if !next.OnceReleased && !remote {
 				cleanup.Keeps = append(cleanup.Keeps, next)
 			}
 			continue
@@ -157,7 +161,9 @@ func (a *application) Cleanup(v plan.View, o *plan.Object) plan.Cleanup {
 		cleanup.Deletes = append(cleanup.Deletes, next)
 	}
 	cleanup.Notes = append(cleanup.Notes, a.hangs(o, project, cleanup.Deletes)...)
-	cleanup.Keeps = append(cleanup.Keeps, a.untracked(v, o, tracked)...)
+	if !remote { // What stays here may be no concern of an Application for elsewhere.
+		cleanup.Keeps = append(cleanup.Keeps, a.untracked(v, o, tracked)...)
+	}
 	return cleanup
 }
 

@@ -1,55 +1,71 @@
 package operators
 
 import (
-	"maps"
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/cascade/cascade/service/plan"
 )
 
-// Argo CD knows the cluster that it runs in by this server, and by this name unless it is registered under another.
+// Argo CD knows the cluster that it runs in by this server, and by this name unless another has taken it.
 const localServer, localName = "https://kubernetes.default.svc", "in-cluster"
 
-func isLocal(server string) bool { return strings.TrimRight(server, "/") == localServer }
+func sameServer(a, b string) bool { return strings.TrimRight(a, "/") == strings.TrimRight(b, "/") }
 
-// nameHere returns the name of this cluster. Known is unset if it is only presumed.
-func (a *application) nameHere(v plan.View) (name string, known bool) {
-	servers, err := v.ArgoClusters(a.home)
-	return plan.Memo(v, "name in Argo CD", a.home, func() string {
-		for _, name := range slices.Sorted(maps.Keys(servers)) {
-			if isLocal(servers[name]) {
-				return name
+// registration is what an Application's destination stands for.
+type registration struct {
+	plan.ArgoCluster
+	// presumed is set if Argo CD's clusters cannot be read, and missing if they lack it.
+	presumed, missing bool
+}
+
+// registration reads Secrets, so it is asked for only when it matters.
+func (a *application) registration(v plan.View) registration {
+	clusters, err := v.ArgoClusters(a.home)
+	return plan.Memo(v, "registration in Argo CD", a.home+" "+a.server+" "+a.cluster, func() registration {
+		server := a.server
+		if server == "" {
+			if at := slices.IndexFunc(clusters, func(c plan.ArgoCluster) bool { return c.Name == a.cluster && c.Name != "" }); at >= 0 {
+				return registration{ArgoCluster: clusters[at]}
+			}
+			if cmp.Or(a.cluster, localName) == localName {
+				server = localServer
 			}
 		}
-		return localName
-	}), err == nil
+		if at := slices.IndexFunc(clusters, func(c plan.ArgoCluster) bool { return sameServer(c.Server, server) }); at >= 0 {
+			return registration{ArgoCluster: clusters[at]}
+		}
+		if sameServer(server, localServer) {
+			return registration{ArgoCluster: plan.ArgoCluster{Name: localName, Server: localServer}, presumed: err != nil}
+		}
+		return registration{ArgoCluster: plan.ArgoCluster{Name: a.cluster, Server: server}, presumed: err != nil, missing: err == nil}
+	})
 }
 
-// remote reports whether its destination is another cluster, as far as can be told.
+// remote reports whether its destination has the address of another cluster.
 func (a *application) remote(v plan.View) bool {
-	if a.server != "" || a.cluster == "" {
-		return a.server != "" && !isLocal(a.server)
+	if a.server == "" && a.cluster != "" {
+		return !sameServer(a.registration(v).Server, localServer)
 	}
-	name, _ := a.nameHere(v)
-	return a.cluster != name
+	return !sameServer(cmp.Or(a.server, localServer), localServer)
 }
 
-// remoteNote allows that this very cluster may be registered under an outside address as well.
-func (a *application) remoteNote(v plan.View, o *plan.Object) plan.Note {
-	note := inAnotherCluster(o, "Argo CD deletes what it tracks, at the last count "+counted(len(a.resources))+",")
-	marked := slices.Clone(v.Users(plan.Key{Kind: kindTracked, Name: a.instance}))
-	if here := len(slices.DeleteFunc(marked, func(each *plan.Object) bool { return !isRoot(each) })); here > 0 {
-		note.Message = strings.TrimSuffix(note.Message, ".") + "; if that is this cluster by another address, it takes the " + counted(here) + " here with its tracking id."
+// mayBeHere reports whether a remote destination could be this very cluster, registered under its outside address.
+// No address proves or disproves that, so it goes by whether objects here bear the Application's marks.
+func (a *application) mayBeHere(v plan.View) bool {
+	if a.registration(v).missing { // Argo CD drops the finalizer, and deletes nothing.
+		return false
 	}
-	return note
+	settings, _ := settingsOf(v, a.home)
+	return slices.ContainsFunc(v.Users(plan.Key{Kind: kindTracked, Name: a.instance}), isRoot) || a.labelInUse(v, settings) != ""
 }
 
-// permitted reports whether its project lets it touch an object. The registered clusters are read only if that matters.
+// permitted reports whether its project lets it touch an object.
 func (a *application) permitted(v plan.View, project *appProject, o *plan.Object) (permitted, sure bool) {
-	if !project.namesClusters() {
-		return project.permits(o, localName), true
+	if !project.namesClusters() && !project.ownClustersOnly && !a.remote(v) {
+		return project.permits(o, a.project, plan.ArgoCluster{Name: localName, Server: localServer}), true
 	}
-	name, known := a.nameHere(v)
-	return project.permits(o, name), known
+	cluster := a.registration(v)
+	return project.permits(o, a.project, cluster.ArgoCluster), !cluster.presumed
 }

@@ -15,12 +15,14 @@ import (
 
 var kindProject = schema.GroupKind{Group: "argoproj.io", Kind: "AppProject"}
 
-// appProject is what a project lets its applications touch in this cluster.
+// appProject is what a project lets its applications touch.
 type appProject struct {
 	operator                           *plan.Operator
 	clusterAllowed, clusterForbidden   []kindFilter
 	namespaceAllowed, namespaceForbids []kindFilter
 	destinations                       []destination
+	// ownClustersOnly is set when it permits only the clusters that are scoped to it.
+	ownClustersOnly bool
 }
 
 // kindFilter holds patterns. An empty name matches every one.
@@ -47,6 +49,7 @@ func readProject(operator *plan.Operator, spec fields) *appProject {
 			return destination{patternOf(entry, "server"), patternOf(entry, "name"), patternOf(entry, "namespace")}
 		}),
 	}
+	p.ownClustersOnly = get[bool](spec, "permitOnlyProjectScopedClusters")
 	if spec["namespaceResourceWhitelist"] == nil {
 		p.namespaceAllowed = []kindFilter{{group: "*", kind: "*"}}
 	}
@@ -62,8 +65,8 @@ func (p *appProject) namesClusters() bool {
 	return slices.ContainsFunc(p.destinations, func(d destination) bool { return d.name.particular })
 }
 
-// permits takes the name under which this cluster is registered.
-func (p *appProject) permits(o *plan.Object, cluster string) bool {
+// permits takes the project's own name, and the cluster as it is registered.
+func (p *appProject) permits(o *plan.Object, name string, cluster plan.ArgoCluster) bool {
 	matches := func(pattern, text string) bool {
 		matched, _ := filepath.Match(pattern, text) // A bad pattern matches nothing, there as here.
 		return matched
@@ -74,13 +77,14 @@ func (p *appProject) permits(o *plan.Object, cluster string) bool {
 	if o.Namespace == "" {
 		return slices.ContainsFunc(p.clusterAllowed, covers) && !slices.ContainsFunc(p.clusterForbidden, covers)
 	}
-	return slices.ContainsFunc(p.namespaceAllowed, covers) && !slices.ContainsFunc(p.namespaceForbids, covers) && p.reaches(cluster, o.Namespace)
+	return slices.ContainsFunc(p.namespaceAllowed, covers) && !slices.ContainsFunc(p.namespaceForbids, covers) &&
+		p.reaches(cluster, o.Namespace) && (!p.ownClustersOnly || cluster.Project == name)
 }
 
 // reaches reports whether some destination takes in the namespace, and none that begins with ! rules it out.
-func (p *appProject) reaches(cluster, namespace string) (reached bool) {
+func (p *appProject) reaches(cluster plan.ArgoCluster, namespace string) (reached bool) {
 	for _, d := range p.destinations {
-		byServer, byName, inNamespace := d.server.matches(localServer), d.name.matches(cluster), d.namespace.matches(namespace)
+		byServer, byName, inNamespace := d.server.matches(strings.TrimRight(cluster.Server, "/")), d.name.matches(cluster.Name), d.namespace.matches(namespace)
 		switch {
 		case (byServer || byName) && inNamespace:
 			reached = true

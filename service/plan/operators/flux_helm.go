@@ -14,6 +14,9 @@ import (
 
 var kindHelmRelease = schema.GroupKind{Group: "helm.toolkit.fluxcd.io", Kind: "HelmRelease"}
 
+// driftDetection is a label or an annotation, by which one object opts out.
+const driftDetection = "helm.toolkit.fluxcd.io/driftDetection"
+
 type helmRelease struct {
 	fluxObject
 	// storage is the namespace of the release's records. It is empty until an install begins.
@@ -28,7 +31,10 @@ type helmRelease struct {
 
 func helmReleaseRules(operator *plan.Operator) []plan.Rule {
 	read := func(raw metav1.Object) plan.Handling { return readHelmRelease(operator, raw.GetName(), contentOf(raw)) }
-	return []plan.Rule{{Handler: &plan.Handler{Operator: operator, Kind: kindHelmRelease, Whole: true, Read: read}}, {Managers: helmReleaseOf}}
+	return []plan.Rule{
+		{Handler: &plan.Handler{Operator: operator, Kind: kindHelmRelease, Whole: true, Read: read}, Reads: controllerReferences(operator)},
+		{Managers: helmReleaseOf, Annotations: []string{driftDetection}},
+	}
 }
 
 func readHelmRelease(operator *plan.Operator, name string, content fields) *helmRelease {
@@ -165,8 +171,8 @@ func helmReleaseOf(v plan.View, o *plan.Object) []plan.Manager {
 	if manager == nil {
 		return unseenManager("Flux", label)
 	}
-	when := "at its next upgrade"
-	if h := plan.HandlingOf[*helmRelease](manager); h.correctsDrift && !h.suspended {
+	when, optsOut := "at its next upgrade", o.Labels[driftDetection] == "disabled" || o.Annotation(driftDetection) == "disabled"
+	if h := plan.HandlingOf[*helmRelease](manager); h.correctsDrift && !h.suspended && !optsOut {
 		when = "at its next run"
 	}
 	return []plan.Manager{{Object: manager, Says: "Flux, through " + manager.String() + ", which will undo this deletion " + when + ": change its values or chart instead"}}

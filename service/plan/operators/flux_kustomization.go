@@ -44,7 +44,7 @@ func kustomizationRules(operator *plan.Operator) []plan.Rule {
 		return readKustomization(operator, raw.GetNamespace(), contentOf(raw))
 	}
 	return []plan.Rule{
-		{Handler: &plan.Handler{Operator: operator, Kind: kindKustomization, Whole: true, Read: read}, Reads: []*plan.Reference{inventory}},
+		{Handler: &plan.Handler{Operator: operator, Kind: kindKustomization, Whole: true, Read: read}, Reads: append(controllerReferences(operator), inventory)},
 		{Managers: kustomizationsOf, Annotations: []string{optOuts[0][0], optOuts[1][0], optOuts[2][0]}},
 	}
 }

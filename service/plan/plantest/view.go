@@ -21,7 +21,7 @@ type View struct {
 	// ConfigMaps holds the data of some.
 	ConfigMaps map[plan.Key]map[string]string
 	// Clusters are those of every Argo CD, unless reading them fails with ClustersErr.
-	Clusters    map[string]string
+	Clusters    []plan.ArgoCluster
 	ClustersErr error
 }
 
@@ -37,7 +37,7 @@ func (v *View) Resource(apiVersion, kind string) (*plan.Resource, bool) {
 }
 
 // ArgoClusters implements plan.View.
-func (v *View) ArgoClusters(string) (map[string]string, error) { return v.Clusters, v.ClustersErr }
+func (v *View) ArgoClusters(string) ([]plan.ArgoCluster, error) { return v.Clusters, v.ClustersErr }
 
 // Version implements plan.View.
 func (v *View) Version() string { return v.GitVersion }

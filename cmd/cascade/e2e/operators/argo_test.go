@@ -11,11 +11,9 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/cascade/cascade/deploy/sandbox"
 	"github.com/cascade/cascade/deploy/sandbox/cascadetest"
 	st "github.com/cascade/cascade/deploy/sandbox/sandboxtest"
 	"github.com/cascade/cascade/service/deletion"
-	"github.com/cascade/cascade/store/storetest"
 )
 
 const (
@@ -32,6 +30,7 @@ var argoCases = map[string]func(rig){
 	"an app of apps":                                 appOfApps,
 	"a set takes its Applications":                   applicationSets,
 	"what the project forbids stays":                 forbiddenByProject,
+	"a project for its own clusters only":            projectScoped,
 	"Delete=confirm hangs":                           confirmation,
 	"without its project it hangs":                   lostProject,
 	"an Application for another cluster":             remoteApplication,
@@ -202,6 +201,18 @@ func forbiddenByProject(r rig) {
 	r.comesTrue(d)
 }
 
+func projectScoped(r rig) {
+	r.project(anywhere)
+	app := r.synced(r.apply(application("$NS", resources, r.applicationSpec(documents(
+		configMap("name: a"), "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: $NS}}"), "$NS", ""))))
+	r.project(anywhere + ", permitOnlyProjectScopedClusters: true")
+	st.Eventually(r, "Argo CD to heed the project", func() bool { return strings.Contains(field(r.env.Get(r, app), "status", "conditions"), "do not match") })
+	d := r.preview("", app)
+	r.planned(d, stays, r.await("v1", "ConfigMap", "a"))
+	r.planned(d, goes, r.await("rbac.authorization.k8s.io/v1", "ClusterRole", "$NS"))
+	r.comesTrue(d)
+}
+
 func confirmation(r rig) {
 	app := r.deploy("$NS", resources, documents(configMap("name: a"), configMap("name: b, annotations: {argocd.argoproj.io/sync-options: Delete=confirm}")))
 	a, b, d := r.await("v1", "ConfigMap", "a"), r.await("v1", "ConfigMap", "b"), r.preview("", app)
@@ -299,46 +310,4 @@ func hiddenCascade(r rig) {
 	}
 	r.warned(d, deletion.WarnWillHang, "Delete=confirm")
 	r.warned(d, deletion.WarnNoSnapshot, "")
-}
-
-func (r rig) configureArgoCD(data string) {
-	r.env.Patch(r, r.await("v1", "ConfigMap", "argocd/argocd-cm"), `{"data": {`+data+`}}`)
-	r.env.StopOperator(sandbox.ArgoCD) // It takes a new setting up only by and by.
-	storetest.Check(r, r.env.StartOperator(r.Context(), sandbox.ArgoCD))
-}
-
-func renamedCluster(r rig) {
-	const credential = "in-no-record"
-	r.apply(`{apiVersion: v1, kind: Secret, metadata: {name: $NS, namespace: argocd, labels: {argocd.argoproj.io/secret-type: cluster}},
- stringData: {name: prod, server: "https://kubernetes.default.svc", config: '{"bearerToken": "` + credential + `"}'}}`)
-	r.project("destinations: [{name: prod, namespace: '*'}]")
-	spec := strings.Replace(r.applicationSpec(configMap("name: a"), "$NS", ""), `server: "https://kubernetes.default.svc"`, "name: prod", 1)
-	d := r.preview("", r.synced(r.apply(application("$NS", resources, spec))))
-	r.planned(d, goes, r.await("v1", "ConfigMap", "a"))
-	if strings.Contains(fmt.Sprint(d.Plan), string(deletion.WarnExternalEffect)) || strings.Contains(fmt.Sprint(r.comesTrue(d), r.server.Log()), credential) {
-		r.Errorf("it takes the cluster for another, or has its credential: %+v", d.Plan)
-	}
-}
-
-func trackedByInstallation(r rig) {
-	r.configureArgoCD(`"installationID": "ours"`)
-	r.apply(configMap("name: theirs, annotations: {argocd.argoproj.io/installation-id: theirs, argocd.argoproj.io/tracking-id: '$NS:/ConfigMap:$NS/theirs'}"))
-	d := r.preview("", r.deploy("$NS", resources, configMap("name: a")))
-	r.planned(d, goes, r.await("v1", "ConfigMap", "a"))
-	r.comesTrue(d)
-}
-
-func trackedByLabel(r rig) {
-	r.configureArgoCD(`"application.resourceTrackingMethod": "label", "application.instanceLabelKey": "example.com/app"`)
-	stray := r.apply(configMap("name: stray, labels: {example.com/app: $NS}"))
-	r.apply(configMap("name: other, labels: {app.kubernetes.io/instance: $NS}, annotations: {argocd.argoproj.io/tracking-id: '$NS:/ConfigMap:$NS/other'}"))
-	// A claim gets its set's selector labels, and so counts as the application's once the set has gone.
-	app := r.apply(application("$NS", resources, r.applicationSpec(`{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db},
- spec: {selector: {matchLabels: {example.com/app: $NS}}, template: {metadata: {labels: {example.com/app: $NS}}, spec: {containers: [{name: db, image: db}]}},
- volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]}}`, "default", "")))
-	r.env.AwaitCondition(r, r.await("v1", "Pod", "db-0"), "Ready")
-	d := r.preview("", app)
-	r.planned(d, goes, r.await("apps/v1", "StatefulSet", "db"), r.await("v1", "PersistentVolumeClaim", "data-db-0"), stray)
-	r.endangered(d, deletion.WarnDataLoss)
-	r.comesTrue(d)
 }

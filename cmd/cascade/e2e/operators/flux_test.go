@@ -204,3 +204,29 @@ func controllerGoesFirst(r rig) {
 	storetest.Check(r, r.env.StartOperator(r.Context(), sandbox.Flux))
 	cascadetest.WantOutcome(r, r.admin.Await(r, id, deletion.StateSucceeded), deletion.OutcomeDeleted, site, made)
 }
+
+// Deployments stand for the controllers here too, with the flag that the processes are given.
+func lockedDown(r rig) {
+	const flag = "--default-service-account=tenant"
+	restart := func(flags ...string) {
+		r.env.StopOperator(sandbox.Flux)
+		storetest.Check(r, r.env.StartOperator(r.Context(), sandbox.Flux, flags...))
+	}
+	restart(flag)
+	defer restart()
+	for _, name := range []string{"kustomize-controller", "helm-controller"} {
+		controller := r.env.Patch(r, r.apply(st.DeploymentYAML(name, 0)), `{"spec": {"template": {"spec": {"containers": [{"name": "a", "image": "a", "args": ["`+flag+`"]}]}}}}`)
+		defer r.env.Delete(r, controller, "")
+	}
+	account := r.apply(documents(`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: tenant},
+ roleRef: {kind: ClusterRole, name: cluster-admin}, subjects: [{kind: ServiceAccount, name: tenant}]}`, "{apiVersion: v1, kind: ServiceAccount, metadata: {name: tenant}}"))
+	r.env.HelmRepository(r, r.ns, "web", st.Files{"templates/all.yaml": documents(configMap("name: b"))})
+	site, release := r.kustomize("prune: true", configMap("name: a, namespace: $NS")), r.env.AwaitCondition(r, r.apply(helmRelease("web", "", "")), "Ready")
+	a, b := r.await("v1", "ConfigMap", "a"), r.await("v1", "ConfigMap", "b")
+	r.planned(r.preview("", site, release), goes, a, b)
+	r.planned(r.preview("", site, release, account), goes+" uncertain", a, b)
+	r.env.Delete(r, account, "")
+	d := r.preview("", site, release)
+	r.planned(d, stays, a, b)
+	r.comesTrue(d)
+}

@@ -41,8 +41,10 @@ func TestRealOperators(t *testing.T) {
 	}
 	r.together(cases)
 	r.step("a controller that goes first leaves it hanging", controllerGoesFirst)
+	r.step("Flux acts as a default account", lockedDown)
 	if sandbox.ArgoCD.Available() {
 		r.step("Argo CD knows this cluster by another name", renamedCluster)
+		r.step("Argo CD knows this cluster by another address", outsideAddress)
 		r.step("Argo CD tracks by installation", trackedByInstallation)
 		r.step("Argo CD tracks by label", trackedByLabel)
 	}
