@@ -29,7 +29,7 @@ test: ## Run every test
 	cd api/console && npm test
 	$(GO) run ./cmd/dev/sandbox -prepare
 	$(GO) build -ldflags=-w -o bin/cascade ./cmd/cascade
-	$(GO) build $(RACE) -ldflags=-w -o bin/cascade-race ./cmd/cascade
+	CGO_ENABLED=1 $(GO) build $(RACE) -ldflags=-w -o bin/cascade-race ./cmd/cascade
 	CASCADE_TEST_RACE_BINARY=$${CASCADE_TEST_BINARY:-$(CURDIR)/bin/cascade-race} CASCADE_TEST_BINARY=$${CASCADE_TEST_BINARY:-$(CURDIR)/bin/cascade} \
 		$(GO) run ./cmd/dev/sandbox $(MAKE) --jobs=2 --keep-going test-unraced test-raced
 	@for commit in 5acb11f 99f06a0 bc23f7f; do \
@@ -40,7 +40,7 @@ test-unraced:
 	$(GOTEST) -p 3 $(UNRACED)
 
 test-raced:
-	$(GOTEST) -p 1 $(RACE) $(filter-out $(shell $(GO) list $(UNRACED)),$(shell $(GO) list ./...))
+	CGO_ENABLED=1 $(GOTEST) -p 1 $(RACE) $(filter-out $(shell $(GO) list $(UNRACED)),$(shell $(GO) list ./...))
 
 test-differential: ## Compare plans with the real garbage collector on 10,000 random graphs
 	CASCADE_TEST_GRAPHS=10000 $(GO) test -count=1 -timeout 0 -v -run RealCollector ./service/plan
