@@ -130,6 +130,9 @@ func TestApplications(t *testing.T) {
 		cluster: anyProject + "app/site@team " + argo + " {status: {controllerNamespace: shop}}\n" + tracked("cm/a", "team_site", "") + tracked("cm/b", "site", ""),
 		items:   "app/site@team Delete/Target " + awaitsArgo + "\n cm/a Delete/OperatorDeletes <app/site@team " + awaitsArgo,
 	}, {
+		name: "this cluster is turned off as a destination", targets: "app/site", adjust: argoSettings("cluster.inClusterEnabled", "false"),
+		cluster: site(""), items: root + "cm/a" + stays, warnings: cascade, says: "turn this destination off",
+	}, {
 		name: "another installation's", targets: "app/site", adjust: argoSettings("installationID", "one"), warnings: cascade,
 		cluster: site("") + "cm/argocd-cm \n" + tracked("cm/b", "site", "argocd.argoproj.io/installation-id: one"), items: root + "cm/b" + goes,
 	}, {

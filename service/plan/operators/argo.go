@@ -136,6 +136,8 @@ func (a *application) Cleanup(v plan.View, o *plan.Object) plan.Cleanup {
 		}
 		switch {
 		case spared != "":
+		case settings.localOff && !remote:
+			spared = ", but Argo CD's settings turn this destination off"
 		case rules == nil:
 			next.Doubt = cmp.Or(doubt, "but only if its project, once that exists, permits it")
 		case !permitted && settings.globalProjects:

@@ -53,6 +53,8 @@ func isRoot(o *plan.Object) bool {
 type argoSettings struct {
 	method, label, installation string
 	found, globalProjects       bool
+	// localOff is set when the cluster that Argo CD runs in is no destination.
+	localOff bool
 }
 
 func settingsOf(v plan.View, home string) (argoSettings, error) {
@@ -60,6 +62,7 @@ func settingsOf(v plan.View, home string) (argoSettings, error) {
 	return argoSettings{
 		method: data["application.resourceTrackingMethod"], label: data["application.instanceLabelKey"], installation: data["installationID"],
 		found: err == nil && v.Find(plan.Key{Kind: plan.KindConfigMap, Namespace: home, Name: "argocd-cm"}) != nil, globalProjects: data["globalProjects"] != "",
+		localOff: data["cluster.inClusterEnabled"] == "false",
 	}, err
 }
 

@@ -84,3 +84,11 @@ func trackedByLabel(r rig) {
 	r.endangered(d, deletion.WarnDataLoss)
 	r.comesTrue(d)
 }
+
+func destinationTurnedOff(r rig) {
+	app := r.deploy("$NS", resources, configMap("name: a"))
+	r.configureArgoCD(`"cluster.inClusterEnabled": "false"`)
+	d := r.preview("", app)
+	r.planned(d, stays, r.await("v1", "ConfigMap", "a"))
+	r.comesTrue(d)
+}

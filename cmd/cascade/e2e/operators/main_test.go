@@ -47,6 +47,7 @@ func TestRealOperators(t *testing.T) {
 		r.step("Argo CD knows this cluster by another address", outsideAddress)
 		r.step("Argo CD tracks by installation", trackedByInstallation)
 		r.step("Argo CD tracks by label", trackedByLabel)
+		r.step("Argo CD does not deploy to its own cluster", destinationTurnedOff)
 	}
 }
 
