@@ -41,10 +41,7 @@ func (c *Client) Replay(ctx context.Context, id string, request deletion.ReplayR
 // EraseSnapshots erases for good what a restore of the deletion would need.
 func (c *Client) EraseSnapshots(ctx context.Context, id string, options ...Option) (*deletion.Deletion, error) {
 	erase := call{method: http.MethodDelete, path: deletionPath(id, "/snapshots"), header: http.Header{}}
-	for _, option := range options {
-		option(&erase)
-	}
-	return fetch[deletion.Deletion](ctx, c, erase)
+	return fetch[deletion.Deletion](ctx, c, erase.with(options))
 }
 
 // ErasureReason has [Client.EraseSnapshots] keep a reason in the record.

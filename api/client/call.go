@@ -26,6 +26,13 @@ func get(path string, query url.Values) call {
 	return call{method: http.MethodGet, path: path, query: query}
 }
 
+func (c call) with(options []Option) call {
+	for _, option := range options {
+		option(&c)
+	}
+	return c
+}
+
 func deletionPath(id, below string) string { return "/v1/deletions/" + url.PathEscape(id) + below }
 
 // send makes one attempt. Without an error, the caller closes the body.
@@ -80,8 +87,5 @@ func post[T, B any](ctx context.Context, c *Client, path string, body B, options
 	call := call{method: http.MethodPost, path: path, body: encoded, header: http.Header{
 		"Content-Type": {"application/json"}, idempotencyHeader: {rand.Text()},
 	}}
-	for _, option := range options {
-		option(&call)
-	}
-	return fetch[T](ctx, c, call)
+	return fetch[T](ctx, c, call.with(options))
 }

@@ -58,7 +58,11 @@ func (m *Monitor) Run(ctx context.Context) {
 			return
 		}
 		if b.fault != m.complained && b.fault != "" {
-			m.Log.WarnContext(ctx, "other tools' deletions may go unseen", "reason", b.fault, "error", cause)
+			log := m.Log.With("reason", b.fault)
+			if cause != nil {
+				log = log.With("error", cause)
+			}
+			log.WarnContext(ctx, "other tools' deletions may go unseen")
 		}
 		pause, m.complained = beatEvery, b.fault
 		if open, err := m.report(ctx, b, deletion.Now()); err == nil && open && b.fault == "" {

@@ -9,6 +9,7 @@ import { facts, historySection, lead, progress, warnings } from "../deletion/sum
 import { api } from "../lib/api.js";
 import { announce, h, live } from "../lib/dom.js";
 import { follow } from "../lib/events.js";
+import { poll } from "../lib/poll.js";
 import { observed, replace, watch } from "../lib/state.js";
 import { title, words } from "../lib/words.js";
 import { awaitedRestores } from "../restore/decisions.js";
@@ -72,10 +73,9 @@ export async function deletionPage({ signal }, id) {
     follow(id, signal, { onEvents, onLost }).catch((error) => Object.assign(page, { connection: problem(error) }));
   });
 
-  // A deletion that is done has no stream, though its restores go on. A read that fails is made up for by the next.
+  // A deletion that is done has no stream, though its restores go on.
   const restoring = () => record.restores?.some(({ state }) => state === "Running" || state === "AwaitingApproval");
-  const polling = setInterval(() => !document.hidden && restoring() && refresh().catch(() => {}), 2000);
-  signal.addEventListener("abort", () => clearInterval(polling));
+  poll(signal, 2000, async () => restoring() && refresh());
 
   /** @type {import("../deletion/actions.js").Act} */
   async function act(call) {

@@ -4,6 +4,7 @@ import { historySection, warnings } from "../deletion/summary.js";
 import { api } from "../lib/api.js";
 import { h, live } from "../lib/dom.js";
 import { deletionLink } from "../lib/links.js";
+import { poll } from "../lib/poll.js";
 import { observed, replace } from "../lib/state.js";
 import { count, title, words } from "../lib/words.js";
 import { scheduleButtons } from "../schedule/actions.js";
@@ -59,9 +60,8 @@ export async function schedulePage({ signal }, scheduleId) {
   const schedule = observed(await read());
   /** @param {Api.Schedule} latest */
   const changed = (latest) => latest.revision >= schedule.revision && replace(schedule, latest);
-  // Notices and runs come by the clock, and have no stream. A read that fails is made up for by the next.
-  const polling = setInterval(() => document.hidden || read().then(changed, () => {}), 3000);
-  signal.addEventListener("abort", () => clearInterval(polling));
+  // Notices and runs come by the clock, and have no stream.
+  poll(signal, 3000, () => read().then(changed));
 
   const state = () => [mark(schedule.state), h("code", { class: "quiet" }, scheduleId)];
   return [
