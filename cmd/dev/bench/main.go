@@ -3,8 +3,9 @@
 //
 // Run it from inside the repository, on a machine that does nothing else:
 //
-//	go run ./cmd/dev/bench                              # every row but million
+//	go run ./cmd/dev/bench                              # every row but against and million
 //	go run ./cmd/dev/bench -rows selector,one           # some rows
+//	go run ./cmd/dev/bench -rows against -against ./old # previews, by turns with another build
 //	go run ./cmd/dev/bench -scale 0.01                  # a quick try; its ratios mean little
 //	go run ./cmd/dev/bench -rows concurrent -keep       # then leave everything running, for profiling
 package main
@@ -64,15 +65,16 @@ var rows = []row{
 	{"fairness", large, (*bench).fairness},
 	{"selectors", large, (*bench).manySelectors},
 	{"soak", large, (*bench).soak},
+	{"against", large, (*bench).againstOtherBuild},
 	{"million", large, (*bench).previewBeforeHuge},
 	{"million", huge, (*bench).inHugeCluster},
 }
 
 type options struct {
-	rows          []string
-	scale         float64
-	binary        string
-	keep, oldEtcd bool
+	rows            []string
+	scale           float64
+	binary, against string
+	keep, oldEtcd   bool
 }
 
 // n scales a full-size count.
@@ -100,10 +102,11 @@ func parseFlags(args []string) (options, error) {
 	}
 	var opts options
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
-	chosen := flags.String("rows", strings.Join(names[:len(names)-1], ","), "the rows to measure; million runs only when it is named")
+	chosen := flags.String("rows", strings.Join(names[:len(names)-2], ","), "the rows to measure; against and million run only when they are named")
 	flags.BoolVar(&opts.oldEtcd, "old-etcd", false, "use the packaged etcd 3.4 instead of building a current one")
 	flags.Float64Var(&opts.scale, "scale", 1, "the factor for every count of objects and of repeats")
 	flags.StringVar(&opts.binary, "cascade", "", "the binary to measure (default: build one from this checkout)")
+	flags.StringVar(&opts.against, "against", "", "another binary, whose previews the row against compares with this one's")
 	flags.BoolVar(&opts.keep, "keep", false, "leave the filled sandbox and the server running until Ctrl-C")
 	if err := flags.Parse(args); err != nil {
 		return opts, err
@@ -113,6 +116,9 @@ func parseFlags(args []string) (options, error) {
 		if !slices.Contains(names, name) {
 			return opts, fmt.Errorf("-rows: %q is not one of %s", name, strings.Join(names, ", "))
 		}
+	}
+	if slices.Contains(opts.rows, "against") != (opts.against != "") {
+		return opts, errors.New("-against and the row against go together")
 	}
 	if flags.NArg() > 0 || !(opts.scale >= 0.01 && opts.scale <= 10) {
 		return opts, errors.New("it takes only flags, and a -scale from 0.01 to 10")

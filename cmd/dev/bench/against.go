@@ -1,0 +1,65 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/cascade/cascade/service/deletion"
+)
+
+// rounds is how often two builds take turns. A shared machine's speed drifts by more than most changes do, so figures
+// from separate runs cannot show one.
+const rounds = 21
+
+// againstOtherBuild measures previews of this build and of -against by turns, on the same cluster.
+func (b *bench) againstOtherBuild(ctx context.Context) (err error) {
+	other := *b
+	other.binary = b.against
+	if other.dir, err = os.MkdirTemp(b.dir, "against-"); err != nil {
+		return err
+	}
+	if other.database, err = b.box.NewDatabase(ctx); err != nil {
+		return err
+	}
+	if other.server, err = other.startServer(ctx); err != nil {
+		return err
+	}
+	defer other.server.stop()
+
+	oneAtATime := func(target deletion.Target) func(*bench) (time.Duration, error) {
+		return func(of *bench) (time.Duration, error) {
+			return median(b.n(100), func() (time.Duration, error) { return of.server.preview(ctx, target, b.appSize()) })
+		}
+	}
+	for _, c := range []struct {
+		work string
+		time func(*bench) (time.Duration, error)
+	}{
+		{b.previewWork(1000), oneAtATime(appIn(appNamespace))},
+		{b.previewWork(10_000), oneAtATime(appIn(crowdedNamespace))},
+		{"Preview of a cluster-scoped owner", oneAtATime(deletion.Target{Kind: "ClusterRole", Name: clusterOwner})},
+		{fmt.Sprintf("Each preview of %d callers at once", workers), func(of *bench) (time.Duration, error) {
+			rate, err := of.previewRate(ctx, b.n(10*workers))
+			return time.Duration(float64(time.Second) / rate), err
+		}},
+	} {
+		var ours, theirs []time.Duration
+		for range rounds {
+			own, ownErr := c.time(b)
+			their, theirErr := c.time(&other)
+			if err := cmp.Or(ownErr, theirErr); err != nil {
+				return err
+			}
+			ours, theirs = append(ours, own), append(theirs, their)
+		}
+		slices.Sort(ours)
+		slices.Sort(theirs)
+		own, their := ours[rounds/2], theirs[rounds/2]
+		b.report(line{work: c.work + ", by turns", cascade: took(own), ratios: []string{within(own, their, "the other build's "+took(their))}})
+	}
+	return nil
+}
