@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
@@ -104,6 +105,24 @@ func TestLocalTokens(t *testing.T) {
 		signed := must(jwt.NewWithClaims(jwt.SigningMethodEdDSA, claims).SignedString(localKey))
 		wantRefusal(t, a, request(signed), deletion.CodeUnauthenticated, why)
 	}
+}
+
+func TestALocalTokenThatWasGoodIsJudgedAgain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		revoked := ""
+		a := must(auth.New(t.Context(), nil, auth.Sources{LocalKey: localPublic, Revoked: func(_ context.Context, user string, _ time.Time) bool { return user == revoked }}, quiet))
+		alice, bob := must(auth.Issue(localKey, "alice", nil, time.Hour)), must(auth.Issue(localKey, "bob", nil, time.Hour))
+		for range 2 {
+			wantCaller(t, a, request(alice), deletion.Caller{User: "alice"})
+			wantCaller(t, a, request(bob), deletion.Caller{User: "bob"})
+			forged := alice[:strings.LastIndex(alice, ".")] + bob[strings.LastIndex(bob, "."):]
+			wantRefusal(t, a, request(forged), deletion.CodeUnauthenticated, "not signed")
+		}
+		revoked = "bob"
+		wantRefusal(t, a, request(bob), deletion.CodeUnauthenticated, "revoked")
+		time.Sleep(time.Hour)
+		wantRefusal(t, a, request(alice), deletion.CodeUnauthenticated, "expired")
+	})
 }
 
 func TestLocalTokensAreOffWithAnAuthFileUnlessTurnedOn(t *testing.T) {

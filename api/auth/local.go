@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"crypto/ed25519"
+	"crypto/sha256"
 	"fmt"
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
+	"k8s.io/utils/lru"
 
 	"github.com/cascade/cascade/service/deletion"
 )
@@ -43,16 +45,36 @@ func Issue(key ed25519.PrivateKey, user string, groups []string, ttl time.Durati
 
 type localVerifier struct {
 	Sources
-	parser *jwt.Parser
+	parser    *jwt.Parser
+	validator *jwt.Validator
+	// signed has the claims of recent tokens, by their digests. Checking a signature is a twentieth of a preview.
+	signed *lru.Cache
 }
 
 func newLocalVerifier(sources Sources) localVerifier {
-	return localVerifier{Sources: sources, parser: newParser([]string{"EdDSA"}, localIssuer, []string{localIssuer}, 0)}
+	const remembered = 1024
+	return localVerifier{
+		Sources: sources, parser: newParser([]string{"EdDSA"}, localIssuer, []string{localIssuer}, 0),
+		validator: jwt.NewValidator(jwt.WithExpirationRequired()), signed: lru.New(remembered),
+	}
+}
+
+// claims judges a token's times anew at each use.
+func (v localVerifier) claims(token string) (claims localClaims, err error) {
+	digest := sha256.Sum256([]byte(token))
+	if known, seen := v.signed.Get(digest); seen {
+		claims = known.(localClaims)
+		return claims, v.validator.Validate(claims)
+	}
+	if _, err = v.parser.ParseWithClaims(token, &claims, func(*jwt.Token) (any, error) { return v.LocalKey, nil }); err == nil {
+		v.signed.Add(digest, claims)
+	}
+	return claims, err
 }
 
 func (v localVerifier) verify(ctx context.Context, token string) (deletion.Caller, error) {
-	var claims localClaims
-	if _, err := v.parser.ParseWithClaims(token, &claims, func(*jwt.Token) (any, error) { return v.LocalKey, nil }); err != nil {
+	claims, err := v.claims(token)
+	if err != nil {
 		return deletion.Caller{}, refusal(err)
 	}
 	caller := deletion.Caller{User: claims.Subject, Groups: claims.Groups}

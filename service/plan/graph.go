@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"encoding/binary"
 	"maps"
 	"slices"
 	"sort"
@@ -32,7 +33,9 @@ type (
 		object          *Object
 	}
 	uidEntry struct {
-		uid    types.UID
+		// lead is the start of uid, so that a search seldom has to fetch the rest from memory.
+		lead   uint64
+		uid    *types.UID
 		object *Object
 	}
 	useEntry struct {
@@ -40,6 +43,12 @@ type (
 		object *Object
 	}
 )
+
+func entryAt(uid *types.UID, o *Object) uidEntry {
+	var lead [8]byte
+	copy(lead[:], *uid)
+	return uidEntry{binary.BigEndian.Uint64(lead[:]), uid, o}
+}
 
 func newTree[T any](compare func(a, b T) int) *btree.BTreeG[T] {
 	return btree.NewBTreeGOptions(func(a, b T) bool { return compare(a, b) < 0 }, btree.Options{NoLocks: true})
@@ -53,7 +62,10 @@ func compareNames(a, b nameEntry) int {
 }
 
 func compareUIDs(a, b uidEntry) int {
-	if order := strings.Compare(string(a.uid), string(b.uid)); order != 0 {
+	if a.lead != b.lead {
+		return cmp.Compare(a.lead, b.lead)
+	}
+	if order := cmp.Compare(*a.uid, *b.uid); order != 0 {
 		return order
 	}
 	return compareEntered(a.object, b.object)
@@ -113,9 +125,9 @@ func (g *Graph) Put(o *Object) {
 		g.mirrors++
 	}
 	g.byName[kind].Set(nameEntry{o.Namespace, o.Name, o})
-	g.byUID.Set(uidEntry{o.UID, o})
-	for _, owner := range o.Owners {
-		g.dependents.Set(uidEntry{owner.UID, o})
+	g.byUID.Set(entryAt(&o.UID, o))
+	for i := range o.Owners {
+		g.dependents.Set(entryAt(&o.Owners[i].UID, o))
 	}
 	for i := range o.Uses {
 		g.users.Set(useEntry{&o.Uses[i].Key, o})
@@ -136,9 +148,9 @@ func (g *Graph) Remove(gone *Object) {
 	if g.byName[kind].Delete(nameEntry{o.Namespace, o.Name, o}); g.byName[kind].Len() == 0 {
 		delete(g.byName, kind)
 	}
-	g.byUID.Delete(uidEntry{o.UID, o})
-	for _, owner := range o.Owners {
-		g.dependents.Delete(uidEntry{owner.UID, o})
+	g.byUID.Delete(entryAt(&o.UID, o))
+	for i := range o.Owners {
+		g.dependents.Delete(entryAt(&o.Owners[i].UID, o))
 	}
 	for i := range o.Uses {
 		g.users.Delete(useEntry{&o.Uses[i].Key, o})
@@ -146,11 +158,13 @@ func (g *Graph) Remove(gone *Object) {
 }
 
 func under(tree *btree.BTreeG[uidEntry], uid types.UID) (found []*Object) {
-	tree.Ascend(uidEntry{uid: uid}, func(entry uidEntry) bool {
-		if entry.uid == uid {
+	from := entryAt(&uid, nil)
+	tree.Ascend(from, func(entry uidEntry) bool {
+		within := entry.lead == from.lead && *entry.uid == uid
+		if within {
 			found = append(found, entry.object)
 		}
-		return entry.uid == uid
+		return within
 	})
 	return found
 }
