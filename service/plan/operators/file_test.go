@@ -87,6 +87,20 @@ func TestPathsAsPeopleWriteThem(t *testing.T) {
 	}
 }
 
+func TestWildcardsInPaths(t *testing.T) {
+	content := fields{"spec": fields{
+		"ref": "top", "list": []any{fields{"ref": "first"}, fields{"below": fields{"ref": "deep"}}}, "map": fields{"b": fields{"ref": "b"}, "a": fields{"ref": "a"}},
+	}}
+	for text, want := range map[string]string{
+		"spec.list.ref": "first", "spec.list.*.ref": "first", "spec.map.*.ref": "a b", "spec.**.ref": "top first deep a b", "spec.**.below.ref": "deep", "spec.ref.*": "",
+	} {
+		steps, err := (path{}).parse(text)
+		if got := all[string](content, steps...); err != nil || !slices.Equal(got, strings.Fields(want)) {
+			t.Errorf("%s gives %q, %v", text, got, err)
+		}
+	}
+}
+
 func TestEveryCodedRuleIsDeclared(t *testing.T) {
 	for kind := range coded {
 		if len(BuiltIn().Handlers(kind, nil)) != 2 {

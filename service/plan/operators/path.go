@@ -52,6 +52,9 @@ func (p path) each(from any, visit func(any)) {
 	switch from := from.(type) {
 	case nil:
 	case []any:
+		if len(p) > 0 && p[0] == anyKey { // As in JSONPath, it stands for an element too.
+			p = p[1:]
+		}
 		for _, element := range from {
 			p.each(element, visit)
 		}
