@@ -15,17 +15,29 @@ import (
 // from separate runs cannot show one.
 const rounds = 21
 
+// anew starts a binary with a database of its own, so that neither build bears what earlier rows have stored.
+func (b *bench) anew(ctx context.Context, binary string) (_ *bench, err error) {
+	fresh := *b
+	fresh.binary = binary
+	if fresh.dir, err = os.MkdirTemp(b.dir, "against-"); err != nil {
+		return nil, err
+	}
+	if fresh.database, err = b.box.NewDatabase(ctx); err != nil {
+		return nil, err
+	}
+	fresh.server, err = fresh.startServer(ctx)
+	return &fresh, err
+}
+
 // againstOtherBuild measures previews of this build and of -against by turns, on the same cluster.
-func (b *bench) againstOtherBuild(ctx context.Context) (err error) {
-	other := *b
-	other.binary = b.against
-	if other.dir, err = os.MkdirTemp(b.dir, "against-"); err != nil {
+func (b *bench) againstOtherBuild(ctx context.Context) error {
+	this, err := b.anew(ctx, b.binary)
+	if err != nil {
 		return err
 	}
-	if other.database, err = b.box.NewDatabase(ctx); err != nil {
-		return err
-	}
-	if other.server, err = other.startServer(ctx); err != nil {
+	defer this.server.stop()
+	other, err := b.anew(ctx, b.against)
+	if err != nil {
 		return err
 	}
 	defer other.server.stop()
@@ -49,8 +61,8 @@ func (b *bench) againstOtherBuild(ctx context.Context) (err error) {
 	} {
 		var ours, theirs []time.Duration
 		for range rounds {
-			own, ownErr := c.time(b)
-			their, theirErr := c.time(&other)
+			own, ownErr := c.time(this)
+			their, theirErr := c.time(other)
 			if err := cmp.Or(ownErr, theirErr); err != nil {
 				return err
 			}
