@@ -1,13 +1,13 @@
 package plan
 
 import (
-	"github.com/cascade/cascade/service/deletion"
-
 	"slices"
 
 	discoveryv1 "k8s.io/api/discovery/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/cascade/cascade/service/deletion"
 )
 
 // serverKinds keep pods running.

@@ -1,8 +1,6 @@
 package plan
 
 import (
-	"github.com/cascade/cascade/service/deletion"
-
 	"slices"
 	"strings"
 
@@ -11,6 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/selection"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/cascade/cascade/service/deletion"
 )
 
 // LabelIndex answers many selectors over the same objects.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"slices"
 	"time"
 
 	"github.com/cascade/cascade/service/deletion"
@@ -68,9 +67,7 @@ func (b *bench) againstOtherBuild(ctx context.Context) error {
 			}
 			ours, theirs = append(ours, own), append(theirs, their)
 		}
-		slices.Sort(ours)
-		slices.Sort(theirs)
-		own, their := ours[rounds/2], theirs[rounds/2]
+		own, their := middle(ours), middle(theirs)
 		b.report(line{work: c.work + ", by turns", cascade: took(own), ratios: []string{within(own, their, "the other build's "+took(their))}})
 	}
 	return nil

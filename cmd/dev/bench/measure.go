@@ -30,8 +30,13 @@ func median(runs int, try trial) (time.Duration, error) {
 			return 0, err
 		}
 	}
+	return middle(times), nil
+}
+
+// middle sorts the times, and returns their median.
+func middle(times []time.Duration) time.Duration {
 	slices.Sort(times)
-	return (times[(runs-1)/2] + times[runs/2]) / 2, nil
+	return (times[(len(times)-1)/2] + times[len(times)/2]) / 2
 }
 
 // throughput does the work n times, by so many at once, and returns the rate a second.
